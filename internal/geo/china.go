@@ -2,23 +2,27 @@ package geo
 
 import "math"
 
-// ToWGS84 converts a point that is written in this datum.
+// ToWGS84 converts a point that is written in this datum. It undoes FromWGS84
+// for every point in China, even one that the shift carries out of the rectangle.
 func (d Datum) ToWGS84(p Point) Point {
-	switch d {
-	case GCJ02:
-		return invert(wgs84ToGCJ02, p, inChina(p))
-	case BD09:
-		return GCJ02.ToWGS84(invert(gcj02ToBD09, p, inChina(p)))
-	default:
+	if d != GCJ02 && d != BD09 || !nearChina(p, greatestShift) {
 		return p
 	}
+	source := p
+	if d == BD09 {
+		source = invert(gcj02ToBD09, source)
+	}
+	if source = invert(wgs84ToGCJ02, source); nearChina(source, converged) {
+		return source
+	}
+	return p
 }
 
 // FromWGS84 writes a WGS-84 point in this datum. Outside China the three datums
 // are the same.
 func (d Datum) FromWGS84(p Point) Point {
 	switch {
-	case !inChina(p):
+	case !nearChina(p, converged):
 		return p
 	case d == GCJ02:
 		return wgs84ToGCJ02(p)
@@ -29,23 +33,25 @@ func (d Datum) FromWGS84(p Point) Point {
 	}
 }
 
-// inChina is the rectangle within which the published conversions shift a point.
-func inChina(p Point) bool {
-	return p.lat >= 0.8293 && p.lat <= 55.8271 && p.lon >= 72.004 && p.lon <= 137.8347
+const (
+	greatestShift Degrees = 0.05
+	converged     Degrees = 1e-11
+)
+
+// nearChina tests for the rectangle within which the published conversions shift a point.
+func nearChina(p Point, margin Degrees) bool {
+	return p.lat >= 0.8293-margin && p.lat <= 55.8271+margin && p.lon >= 72.004-margin && p.lon <= 137.8347+margin
 }
 
 // invert finds the point that forward maps to target. Both shifts vary slowly,
 // so each step gains about two digits.
-func invert(forward func(Point) Point, target Point, shifted bool) Point {
-	if !shifted {
-		return target
-	}
+func invert(forward func(Point) Point, target Point) Point {
 	guess := target
-	for range 8 {
+	for range 12 {
 		got := forward(guess)
 		lat, lon := target.lat-got.lat, target.lon-got.lon
 		guess = Point{guess.lat + lat, guess.lon + lon}
-		if within(lat, 1e-8) && within(lon, 1e-8) {
+		if within(lat, converged) && within(lon, converged) {
 			break
 		}
 	}
