@@ -91,7 +91,7 @@ func (o *Origin) Farthest(c Cell) Rank {
 func (o *Origin) cosRow(row uint32) float64 {
 	d := float64(int64(row)-int64(o.at.row)) * (2 * halfRow)
 	if d2 := d * d; d2 < smallAngle*smallAngle {
-		return o.cosLat*(1-d2*0.5) - o.sinLat*d*(1-d2*(1.0/6))
+		return o.cosLat*(1-d2*(0.5-d2*(1.0/24))) - o.sinLat*d*(1-d2*(1.0/6))
 	}
 	return math.Sin((float64(min(row, ^row)) + 0.5) * (2 * halfRow))
 }
