@@ -3,13 +3,18 @@
 package store
 
 import (
+	"bytes"
 	"context"
+	"errors"
 
 	"nearby/internal/fault"
 )
 
 // FormatVersion is the version of the tables' names, keys and values.
 const FormatVersion = 1
+
+// MaxKeyBytes is the longest key or counter name. PostgreSQL indexes little more.
+const MaxKeyBytes = 2048
 
 // Name names a table. A table that was never written to is empty.
 type Name string
@@ -24,6 +29,24 @@ type Range struct {
 	Limit int
 }
 
+// Bounds returns the range as low <= key < high. A nil high means no upper bound.
+func (r Range) Bounds() (low, high []byte) {
+	low = r.Prefix
+	for i := len(r.Prefix) - 1; i >= 0 && high == nil; i-- {
+		if r.Prefix[i] < 0xff {
+			high = append(bytes.Clone(r.Prefix[:i]), r.Prefix[i]+1)
+		}
+	}
+	switch {
+	case len(r.After) == 0:
+	case r.Reverse && (high == nil || bytes.Compare(r.After, high) < 0):
+		high = r.After
+	case !r.Reverse && bytes.Compare(r.After, low) >= 0:
+		low = append(bytes.Clone(r.After), 0)
+	}
+	return low, high
+}
+
 // Reader reads one consistent state of the store. The bytes that it hands out
 // are valid until the transaction ends and must not be changed.
 type Reader interface {
@@ -33,6 +56,8 @@ type Reader interface {
 	Scan(table Name, r Range, visit func(key, value []byte) error) error
 	// Counters returns the counters that start with prefix and are not zero.
 	Counters(prefix string) (map[string]int64, error)
+	// Tables returns the tables that hold a row, in order.
+	Tables() ([]Name, error)
 }
 
 // Writer is a transaction that sees its own writes. It keeps the keys and values
@@ -53,6 +78,7 @@ type Follower struct {
 	// Reset says that changes were missed, so that all that is held must go.
 	Reset func()
 	// Apply gives a row's newest value, or nil if it was deleted. It may repeat itself.
+	// If it fails, Sync fails until the follower has been reset and replayed.
 	Apply func(key, value []byte) error
 }
 
@@ -64,7 +90,8 @@ type DB interface {
 	// durable and this node's followers have seen it. If write fails, nothing
 	// changes. Write may run more than once, so it must have no other effect.
 	Update(ctx context.Context, write func(Writer) error) error
-	// Follow reports a table's changes to f, whichever node makes them.
+	// Follow reports a table's changes to f, whichever node makes them, until
+	// Close. The context bounds only the first replay.
 	Follow(ctx context.Context, table Name, f Follower) error
 	// Sync returns once this node's followers have seen every change that any
 	// node had acknowledged when it was called.
@@ -72,6 +99,25 @@ type DB interface {
 	// Compact returns once all that was deleted before the call has left the store's files.
 	Compact(ctx context.Context) error
 	Close() error
+}
+
+// CheckRow refuses a row that not every backend could hold.
+func CheckRow(key, value []byte) error {
+	if len(value) == 0 {
+		return errors.New("a stored value must not be empty")
+	}
+	return CheckKey(key)
+}
+
+// CheckKey refuses a key or counter name that not every backend could hold.
+func CheckKey(key []byte) error {
+	if len(key) == 0 {
+		return errors.New("a stored key must not be empty")
+	}
+	if len(key) > MaxKeyBytes {
+		return fault.New(fault.TooLarge, "key_too_long", "an id is too long to store: its key is over %d bytes", MaxKeyBytes)
+	}
+	return nil
 }
 
 // NotSaved is the error for a write that the storage refused or may have lost.
