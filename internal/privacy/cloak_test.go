@@ -67,7 +67,7 @@ func TestSnapFindsTheNearestSite(t *testing.T) {
 				own := int32(float64(p.Lon()+180) / 360 * float64(columns))
 				for step := int32(-16); step <= 16; step++ {
 					col := (own + step + 16*columns) % columns
-					north, east, _, _ := d.uniform(forSite, cell{row, col}, 0)
+					north, east := l.within(d, cell{row, col})
 					at := geo.Wrap(geo.Degrees((float64(row)+north)*l.height*radian-90), geo.Degrees((float64(col)+east)/float64(columns)*360-180))
 					nearest = min(nearest, geo.Distance(p, at))
 				}
@@ -131,7 +131,7 @@ func TestGoldenCloak(t *testing.T) {
 		fmt.Fprintln(sum, c.Person(testID(n), f, p).Hash().Text(9), c.Courier(testID(n), f, p).Hash().Text(9))
 	}
 	require.Equal(t, "v1 shift_sigma_m=170 cell_m=400 jitter_sigma_m=140 wide_scale=5", DefaultConfig().CloakID())
-	require.Equal(t, "362501d2e8661d8131030a95", fmt.Sprintf("%x", sum.Sum(nil)[:12]))
+	require.Equal(t, "0d69059148161d1abdb136e1", fmt.Sprintf("%x", sum.Sum(nil)[:12]))
 }
 
 func BenchmarkCloak(b *testing.B) {

@@ -48,6 +48,17 @@ func (l *lattice) snap(d *draws, p bearings) site {
 	return s.best
 }
 
+// within returns how far up and across its cell a site is. Cells taper towards
+// a pole, so an even spread over the ground favours their wider end.
+func (l *lattice) within(d *draws, at cell) (north, east float64) {
+	u, east, _, _ := d.uniform(forSite, at, 0)
+	bottom, top := float64(at.row), float64(at.row+1)
+	if rows := float64(len(l.columns)); top > rows/2 {
+		bottom, top = rows-bottom, rows-top
+	}
+	return u * (bottom + top) / (bottom + math.Sqrt(bottom*bottom+u*(top*top-bottom*bottom))), east
+}
+
 // siteSearch draws only the sites of cells that could beat the best so far.
 type siteSearch struct {
 	*lattice
@@ -73,7 +84,7 @@ func (s *siteSearch) scanRow(row int) {
 			return false
 		}
 		at := cell{int32(row), (col + columns) % columns}
-		north, east, _, _ := s.draws.uniform(forSite, at, 0)
+		north, east := s.within(s.draws, at)
 		lat := south + north*s.height
 		up, run := chord(lat-s.from.lat), chord((float64(col)+east-across)*width)
 		if chord2 := up*up + s.from.cosLat*s.cos(lat)*run*run; chord2 < s.chord2 {
