@@ -1,0 +1,49 @@
+package dense
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestMapAgreesWithGosOwn(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	var m Map[int, int]
+	want := map[int]int{}
+	for step := range 200000 {
+		key := r.IntN(5000)
+		// Phases of mostly putting and mostly deleting make it grow and shrink.
+		if r.IntN(20) < 1+step/25000%2*18 {
+			m.Delete(key, nil)
+			delete(want, key)
+		} else {
+			m.Put(key, step)
+			want[key] = step
+		}
+		probe := r.IntN(5000)
+		got, found := m.Get(probe)
+		if value, ok := want[probe]; got != value || found != ok {
+			require.Failf(t, "wrong value", "step %d: got %d, %v; want %d, %v", step, got, found, value, ok)
+		}
+	}
+	assert.Equal(t, len(want), m.Len())
+}
+
+func TestSweepDropsWhatItIsToldAndReturnsTheMemory(t *testing.T) {
+	var m Map[int, int]
+	for i := range 10000 {
+		m.Put(i, i%100)
+	}
+	m.Sweep(t.Context(), func(_ int, v *int) bool { return *v != 0 })
+	assert.Equal(t, 100, m.Len())
+	_, found := m.Get(9900)
+	assert.True(t, found)
+
+	m.Sweep(t.Context(), func(int, *int) bool { return true })
+	for i := range m.shards {
+		assert.LessOrEqual(t, cap(m.shards[i].rows), 6)
+		assert.Len(t, m.shards[i].slots, minSlots)
+	}
+}

@@ -1,0 +1,159 @@
+package spatial
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"nearby/internal/geo"
+)
+
+func randomID(r *rand.Rand) (id ID) {
+	binary.BigEndian.PutUint64(id[:], r.Uint64())
+	binary.BigEndian.PutUint32(id[8:], r.Uint32())
+	return id
+}
+
+// awkward holds the places where a grid has its seams.
+var awkward = []geo.Point{
+	geo.Wrap(90, 180), geo.Wrap(-90, 0), geo.Wrap(89.999, -30), geo.Wrap(0, 0), geo.Wrap(0, 180),
+	geo.Wrap(40.89111, -180), geo.Wrap(45, 90), geo.Wrap(52.52, 13.405), geo.Wrap(-33.9, 151.2),
+}
+
+var scales = []geo.Meters{0, 0.02, 30, 1000, 50e3, 5000e3}
+
+func scatter(r *rand.Rand, centre geo.Point, scale geo.Meters) geo.Hash {
+	return centre.Offset(geo.Meters(r.NormFloat64())*scale, geo.Meters(r.NormFloat64())*scale).Hash()
+}
+
+func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
+
+func bruteForce(entries map[ID]Entry, q Query) []Hit {
+	origin, hits := geo.NewOrigin(q.Origin), []Hit{}
+	for _, e := range entries {
+		if rank := origin.Rank(e.At); rank <= q.Within && e.Stamp >= q.MinStamp && e.Mask.Has(q.Need.All) && q.Accept(e) {
+			hits = append(hits, Hit{e, rank})
+		}
+	}
+	slices.SortFunc(hits, func(a, b Hit) int {
+		order := cmp.Compare(a.Rank, b.Rank)
+		if q.Farthest {
+			order = -order
+		}
+		return cmp.Or(order, bytes.Compare(a.ID[:], b.ID[:]))
+	})
+	return hits
+}
+
+func allPages(x *Index, q Query) []Hit {
+	var page Page
+	for all := []Hit{}; ; q.After = all[len(all)-1].Position() {
+		page.Reset(q)
+		x.Search(&page)
+		if all = append(all, page.Hits()...); len(page.Hits()) < q.Limit {
+			return all
+		}
+	}
+}
+
+func TestPagesEqualBruteForceOverTheGlobe(t *testing.T) {
+	total := 0
+	for seed := range uint64(60) {
+		r := rand.New(rand.NewPCG(seed, 1))
+		centre, scale := pick(r, awkward), pick(r, scales)
+		var x Index
+		entries, ids := map[ID]Entry{}, make([]ID, 700)
+		for i := range ids {
+			ids[i] = randomID(r)
+		}
+		for range 2000 {
+			id := pick(r, ids)
+			if r.IntN(5) == 0 {
+				x.Delete(id)
+				delete(entries, id)
+				continue
+			}
+			entries[id] = Entry{scatter(r, centre, scale), id, r.Uint32N(10), MaskOf(pick(r, []string{"a", "a", "a", "b"}))}
+			x.Put(entries[id])
+		}
+		require.Equal(t, len(entries), x.Len())
+		for range 8 {
+			q := Query{
+				Origin:   scatter(r, pick(r, []geo.Point{centre, centre, centre, pick(r, awkward)}), scale),
+				Within:   pick(r, []geo.Meters{0, scale / 2, scale * 2, 50000e3}).Rank(),
+				Farthest: r.IntN(3) == 0, Limit: 1 + r.IntN(60), MinStamp: r.Uint32N(3),
+				Need:   Need{All: pick(r, []Mask{0, MaskOf("b")})},
+				Accept: func(e Entry) bool { return e.ID[3]%7 != 0 },
+			}
+			want := bruteForce(entries, q)
+			require.Equal(t, want, allPages(&x, q), "seed %d", seed)
+			total += len(want)
+		}
+	}
+	assert.Greater(t, total, 20000, "the searches should mostly find something")
+}
+
+func TestAnEmptiedIndexLetsGoOfItsNodes(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	var x Index
+	ids := make([]ID, 20000)
+	for i := range ids {
+		ids[i] = randomID(r)
+		x.Put(Entry{At: scatter(r, awkward[i%3], scales[i%len(scales)]), ID: ids[i]})
+	}
+	for _, id := range ids {
+		x.Delete(id)
+	}
+	assert.Zero(t, x.Len())
+	assert.Nil(t, x.root.children.Load())
+}
+
+func TestSearchesSeeEachMoverOnceWhileLeavesSplitAndMerge(t *testing.T) {
+	var x Index
+	centre := awkward[3]
+	r := rand.New(rand.NewPCG(3, 4))
+	residents := make([]ID, 100)
+	for i := range residents {
+		residents[i] = randomID(r)
+		x.Put(Entry{At: scatter(r, centre, 100), ID: residents[i], Stamp: 1})
+	}
+	var searches atomic.Int64
+	var wg sync.WaitGroup
+	wg.Go(func() { // visitors come and go in crowds
+		r := rand.New(rand.NewPCG(5, 6))
+		for crowd := make([]ID, 500); searches.Load() < 2000; {
+			for i := range crowd {
+				crowd[i] = randomID(r)
+				x.Put(Entry{At: scatter(r, centre, 100), ID: crowd[i]})
+			}
+			for _, id := range crowd {
+				x.Delete(id)
+			}
+		}
+	})
+	moved := make(chan struct{})
+	wg.Go(func() { // fewer moves during one search than the log holds
+		for range moved {
+			for range 20 {
+				x.Put(Entry{At: scatter(r, centre, 100), ID: pick(r, residents), Stamp: 1})
+			}
+		}
+	})
+	var page Page
+	for ; searches.Load() < 2000; searches.Add(1) {
+		moved <- struct{}{}
+		page.Reset(Query{Origin: centre.Hash(), Within: 1, Limit: 200, MinStamp: 1})
+		x.Search(&page)
+		assert.Len(t, page.Hits(), len(residents))
+	}
+	close(moved)
+	wg.Wait()
+}

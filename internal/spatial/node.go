@@ -1,0 +1,164 @@
+package spatial
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"nearby/internal/dense"
+	"nearby/internal/geo"
+)
+
+const (
+	// A leaf splits above splitAt entries, and four merge at mergeAt in all.
+	splitAt = 48
+	mergeAt = 16
+	// Below the geohash's last level, entries at one point divide by their ids.
+	maxDepth = geo.MaxLevel + 16
+)
+
+// node is a leaf while it has no children.
+type node struct {
+	children atomic.Pointer[[4]node]
+	// mask has at least the bits of every entry at or below the node.
+	mask atomic.Uint64
+
+	mu      sync.Mutex
+	entries []Entry
+	// merged marks a leaf whose parent took its entries. Searches that are under
+	// way may still read it; a writer starts again from the root.
+	merged bool
+	_      [15]byte // one cache line each
+}
+
+func quadrant(at geo.Hash, id ID, depth int) int {
+	if depth < geo.MaxLevel {
+		return at.Quadrant(depth)
+	}
+	depth -= geo.MaxLevel
+	return int(id[len(id)-1-depth/4] >> (depth % 4 * 2) & 3)
+}
+
+// lockLeaf returns the locked leaf that an entry belongs in, and its ancestors.
+// Those, and the leaf, gain the bits of mask.
+func (n *node) lockLeaf(at geo.Hash, id ID, mask Mask, path []*node) (*node, []*node) {
+	root := n
+	for {
+		children := n.children.Load()
+		if children == nil {
+			n.mu.Lock()
+			if !n.merged && n.children.Load() == nil {
+				n.cover(mask)
+				return n, path
+			}
+			n.mu.Unlock()
+			n, path = root, path[:0]
+			continue
+		}
+		n.cover(mask)
+		n, path = &children[quadrant(at, id, len(path))], append(path, n)
+	}
+}
+
+// cover writes only when it must, to keep the upper nodes shared between cores.
+func (n *node) cover(mask Mask) {
+	if !Mask(n.mask.Load()).Has(mask) {
+		n.mask.Or(uint64(mask))
+	}
+}
+
+func (n *node) find(at geo.Hash, id ID) int {
+	for i := range n.entries {
+		if e := &n.entries[i]; e.At == at && e.ID == id {
+			return i
+		}
+	}
+	return -1
+}
+
+func (n *node) put(e Entry) {
+	var ancestors [maxDepth]*node
+	leaf, path := n.lockLeaf(e.At, e.ID, e.Mask, ancestors[:0])
+	defer leaf.mu.Unlock()
+	if i := leaf.find(e.At, e.ID); i >= 0 {
+		leaf.entries[i] = e
+		return
+	}
+	leaf.entries = append(dense.Fit(leaf.entries), e)
+	leaf.split(len(path))
+}
+
+// split divides a leaf that is too full.
+func (n *node) split(depth int) {
+	if len(n.entries) <= splitAt || depth == maxDepth {
+		return
+	}
+	children := new([4]node)
+	for _, e := range n.entries {
+		child := &children[quadrant(e.At, e.ID, depth)]
+		child.entries = append(dense.Fit(child.entries), e)
+		child.cover(e.Mask)
+	}
+	for i := range children {
+		children[i].split(depth + 1)
+	}
+	n.entries = nil
+	n.children.Store(children)
+}
+
+func (n *node) delete(at geo.Hash, id ID) {
+	var ancestors [maxDepth]*node
+	leaf, path := n.lockLeaf(at, id, 0, ancestors[:0])
+	i, last := leaf.find(at, id), len(leaf.entries)-1
+	gone := leaf.entries[i].Mask
+	leaf.entries[i] = leaf.entries[last]
+	leaf.entries = dense.Fit(leaf.entries[:last])
+	if gone != 0 {
+		leaf.remask()
+	}
+	leaf.mu.Unlock()
+	if last > mergeAt/4 {
+		return
+	}
+	for _, parent := range slices.Backward(path) {
+		if !parent.merge() {
+			return
+		}
+	}
+}
+
+// remask makes a locked leaf's mask exact.
+func (n *node) remask() {
+	var mask Mask
+	for i := range n.entries {
+		mask |= n.entries[i].Mask
+	}
+	n.mask.Store(uint64(mask))
+}
+
+// merge makes a leaf of a node whose children are nearly empty leaves. Locks are
+// taken from the top down, and left to right.
+func (n *node) merge() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	children := n.children.Load()
+	if children == nil {
+		return false
+	}
+	total := 0
+	for i := range children {
+		child := &children[i]
+		child.mu.Lock()
+		defer child.mu.Unlock()
+		if total += len(child.entries); total > mergeAt || child.children.Load() != nil {
+			return false
+		}
+	}
+	for i := range children {
+		n.entries = append(n.entries, children[i].entries...)
+		children[i].merged = true
+	}
+	n.remask()
+	n.children.Store(nil)
+	return true
+}
