@@ -1,0 +1,141 @@
+package consent
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"time"
+
+	"nearby/internal/person"
+	"nearby/internal/store"
+)
+
+// Grant is a standing consent. The zero value is none.
+type Grant struct {
+	Version string    `json:"notice_version"`
+	Number  uint32    `json:"notice_number"`
+	At      time.Time `json:"granted_at"`
+}
+
+// Action is what a ledger entry records.
+type Action string
+
+// The actions.
+const (
+	Granted   Action = "granted"
+	Withdrawn Action = "withdrawn"
+)
+
+// Role is the capacity in which someone changed a consent.
+type Role string
+
+// Who can change a consent. Only the first two can grant one.
+const (
+	ByPerson  Role = "person"
+	ByService Role = "service"
+	ByStaff   Role = "staff"
+	BySystem  Role = "system"
+)
+
+// Act says who changed a consent, and from where.
+type Act struct {
+	Actor Role `json:"actor"`
+	// ActorID is the opaque id of the backend or the member of staff.
+	ActorID person.ID `json:"actor_id,omitzero"`
+	Source  string    `json:"source"`
+}
+
+// Entry is one line of the ledger. It names people by opaque id alone.
+type Entry struct {
+	Person  person.ID `json:"person"`
+	Purpose Purpose   `json:"purpose"`
+	Action  Action    `json:"action"`
+	Version string    `json:"notice_version"`
+	At      time.Time `json:"at"`
+	Act
+}
+
+// Ledger is keyed by person, then by the revision of their record, then by purpose.
+const Ledger = store.Table[Entry]("ledger")
+
+// Record appends the entry for a consent going from before to after, and keeps
+// the counts. It must share a transaction with the change itself.
+func Record(w store.Writer, id person.ID, revision uint64, p Purpose, before, after Grant, by Act, now time.Time) error {
+	entry := Entry{Person: id, Purpose: p, Action: Granted, Version: after.Version, At: now.UTC(), Act: by}
+	if after.Number == 0 {
+		entry.Action, entry.Version = Withdrawn, before.Version
+	}
+	counts := map[string]int64{dayCounter(now, p, entry.Action): 1}
+	counts[standingCounter(p, before.Number)]--
+	counts[standingCounter(p, after.Number)]++
+	delete(counts, standingCounter(p, 0))
+	for counter, delta := range counts {
+		if err := w.Add(counter, delta); err != nil {
+			return err
+		}
+	}
+	return Ledger.Put(w, append(binary.BigEndian.AppendUint64(id[:], revision), p...), entry)
+}
+
+// History returns a person's entries, oldest first.
+func History(r store.Reader, id person.ID) ([]Entry, error) {
+	return Ledger.List(r, store.Range{Prefix: id[:]})
+}
+
+func standingCounter(p Purpose, number uint32) string {
+	return fmt.Sprintf("consent/standing/%s/%d/", p, number)
+}
+
+func dayCounter(day time.Time, p Purpose, a Action) string {
+	return fmt.Sprintf("consent/day/%s/%s/%s", day.UTC().Format(time.DateOnly), p, a)
+}
+
+// Counts holds the ledger's totals, which name nobody.
+type Counts struct{ counters map[string]int64 }
+
+// ReadCounts reads the totals.
+func ReadCounts(r store.Reader) (Counts, error) {
+	counters, err := r.Counters("consent/")
+	return Counts{counters}, err
+}
+
+// Standing returns how many people's latest consent is to the notice.
+func (c Counts) Standing(n Notice) int64 { return c.counters[standingCounter(n.Purpose, n.Number)] }
+
+// On returns how many entries of one kind were made on a day, in UTC.
+func (c Counts) On(day time.Time, p Purpose, a Action) int64 { return c.counters[dayCounter(day, p, a)] }
+
+// Prune deletes the proof of each consent that ended before the cutoff. The
+// entry behind a standing consent stays, however old it is.
+func Prune(ctx context.Context, db store.DB, cutoff time.Time) error {
+	const batch = 2000
+	var owner person.ID
+	ended := map[Purpose]bool{} // whether a later entry of the owner's is older than the cutoff
+	for keys := (store.Range{Reverse: true, Limit: batch}); ; {
+		var old [][]byte
+		read := 0
+		err := db.View(ctx, func(r store.Reader) error {
+			return Ledger.Scan(r, keys, func(key []byte, e Entry) error {
+				if read++; e.Person != owner {
+					owner = e.Person
+					clear(ended)
+				}
+				keys.After = slices.Clone(key)
+				if e.At.Before(cutoff) {
+					if ended[e.Purpose] || e.Action == Withdrawn {
+						old = append(old, keys.After)
+					}
+					ended[e.Purpose] = true
+				}
+				return nil
+			})
+		})
+		if err == nil && len(old) > 0 {
+			err = db.Update(ctx, func(w store.Writer) error { return Ledger.DeleteAll(w, old) })
+		}
+		if err != nil || read < batch {
+			return err
+		}
+	}
+}
