@@ -1,98 +1,122 @@
 package authz
 
 import (
+	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
+	"crypto/subtle"
 	"hash/maphash"
-	"maps"
+	"math/rand/v2"
 	"sync"
 	"time"
 )
 
 const (
-	cacheShards    = 64
-	evictionSample = 8
-	sweepInterval  = time.Minute
-	// tailBytes covers the shortest signature (43 characters), and with eight
-	// more bytes still fits one SHA-256 block.
-	tailBytes = 47
+	// ways makes a cacheSet one cache line, and rarely full before the table is.
+	ways          = 48
+	sweepInterval = time.Minute
 )
 
-// digest stands for a token in the cache, which so holds no credentials.
-type digest [16]byte
-
-// cache remembers tokens that passed every check. Refused tokens never enter.
-type cache struct {
-	seed     maphash.Seed
-	perShard int
-	shards   [cacheShards]cacheShard
+// digest stands for a token in the cache without the cost of a cryptographic
+// hash. A hit proves that the caller has the last 140 bits of a verified
+// token's signature, which only its holder can, and yields that token's claims,
+// never those presented. The keyed hash of the whole makes an altered copy miss
+// too. At least 114 bits of the signature are not kept, so the cache holds no
+// credential.
+type digest struct {
+	hash uint64
+	tail [24]byte
 }
 
-type cacheShard struct {
-	mu     sync.Mutex
-	tokens map[digest]verified
+// tag is never zero, which marks a free slot.
+func (d *digest) tag() byte { return max(1, byte(d.hash>>56)) }
+
+// cache remembers tokens that passed every check. It is a set-associative
+// table, because a Go map keeps growing under a steady turnover of keys, and
+// otter's bookkeeping makes each read slower (see BenchmarkVerify).
+type cache struct {
+	seed maphash.Seed
+	sets []cacheSet
+}
+
+type cacheSet struct {
+	mu   sync.Mutex
+	tags [ways]byte
+	// slots is nil while the set is empty.
+	slots *[ways]cacheSlot
+}
+
+type cacheSlot struct {
+	digest digest
+	token  verified
 }
 
 func newCache(tokens int) *cache {
-	c := &cache{seed: maphash.MakeSeed(), perShard: tokens / cacheShards}
-	for i := range c.shards {
-		c.shards[i].tokens = map[digest]verified{}
-	}
-	return c
+	return &cache{seed: maphash.MakeSeed(), sets: make([]cacheSet, tokens/ways)}
 }
 
-// digest spends SHA-256 only on the token's end. A hit therefore proves that
-// the caller has about 256 bits of a verified token's signature, which only its
-// holder can, and it yields that token's claims, never those presented. The
-// fast keyed hash of the whole is there so that an altered copy misses too.
 func (c *cache) digest(token string) digest {
-	var block [8 + tailBytes]byte
-	binary.LittleEndian.PutUint64(block[:], maphash.String(c.seed, token))
-	copy(block[8:], token[max(0, len(token)-tailBytes):])
-	sum := sha256.Sum256(block[:])
-	return digest(sum[:len(digest{})])
+	d := digest{hash: maphash.String(c.seed, token)}
+	copy(d.tail[:], token[max(0, len(token)-len(d.tail)):])
+	return d
 }
 
-func (c *cache) shard(d digest) *cacheShard { return &c.shards[d[0]%cacheShards] }
+func (c *cache) set(d digest) *cacheSet { return &c.sets[uint32(d.hash)%uint32(len(c.sets))] }
 
 // get misses if the token's key has been retired.
 func (c *cache) get(d digest) (verified, bool) {
-	s := c.shard(d)
+	s := c.set(d)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	t, ok := s.tokens[d]
-	if !ok || t.key.retired.Load() {
+	i := s.find(d)
+	if i < 0 || s.slots[i].token.key.retired.Load() {
 		return verified{}, false
 	}
-	if !t.reused {
-		t.reused = true
-		s.tokens[d] = t
-	}
-	return t, true
+	s.slots[i].token.reused = true
+	return s.slots[i].token, true
 }
 
 func (c *cache) put(d digest, t verified, now time.Time) {
-	s := c.shard(d)
+	s := c.set(d)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.tokens) >= c.perShard {
-		s.evict(now)
+	if s.slots == nil {
+		s.slots = new([ways]cacheSlot)
 	}
-	s.tokens[d] = t
+	i := s.find(d)
+	if i < 0 {
+		i = s.vacancy(now)
+	}
+	s.tags[i], s.slots[i] = d.tag(), cacheSlot{d, t}
 }
 
-// evict drops one of a few tokens that map order picks at random. It prefers
-// one that is dead or was used only once, so that a flood of one-use tokens
-// mostly displaces itself.
-func (s *cacheShard) evict(now time.Time) {
-	seen := 0
-	for d, t := range s.tokens {
-		if seen++; seen == evictionSample || !t.reused || t.dead(now) {
-			delete(s.tokens, d)
-			return
+// find returns the index of a token's slot, or -1.
+func (s *cacheSet) find(d digest) int {
+	for i := 0; ; i++ {
+		skipped := bytes.IndexByte(s.tags[i:], d.tag())
+		if skipped < 0 {
+			return -1
+		}
+		i += skipped
+		if held := &s.slots[i].digest; held.hash == d.hash && subtle.ConstantTimeCompare(held.tail[:], d.tail[:]) == 1 {
+			return i
 		}
 	}
+}
+
+// vacancy picks a slot for a new token. With none free it prefers a token that
+// is dead or was used only once, so that a flood of one-use tokens displaces itself.
+func (s *cacheSet) vacancy(now time.Time) int {
+	if free := bytes.IndexByte(s.tags[:], 0); free >= 0 {
+		return free
+	}
+	first := rand.IntN(ways)
+	for n := range ways {
+		i := (first + n) % ways
+		if t := &s.slots[i].token; !t.reused || t.dead(now) {
+			return i
+		}
+	}
+	return first
 }
 
 func (t *verified) dead(now time.Time) bool {
@@ -113,14 +137,20 @@ func (c *cache) run(ctx context.Context, now func() time.Time) {
 }
 
 func (c *cache) sweep(now time.Time) {
-	for i := range c.shards {
-		s := &c.shards[i]
-		s.mu.Lock()
-		maps.DeleteFunc(s.tokens, func(_ digest, t verified) bool { return t.dead(now) })
-		if len(s.tokens) == 0 {
-			// A map never shrinks.
-			s.tokens = map[digest]verified{}
+	for i := range c.sets {
+		c.sets[i].sweep(now)
+	}
+}
+
+func (s *cacheSet) sweep(now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, tag := range s.tags {
+		if tag != 0 && s.slots[i].token.dead(now) {
+			s.tags[i], s.slots[i] = 0, cacheSlot{}
 		}
-		s.mu.Unlock()
+	}
+	if s.tags == [ways]byte{} {
+		s.slots = nil
 	}
 }

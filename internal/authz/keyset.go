@@ -60,7 +60,7 @@ func newKeySet(is *issuer, p pace, log *slog.Logger) *keySet {
 	return s
 }
 
-// key calls a key unknown only once a new fetch has failed to show it. Short of
+// key calls a key unknown only once one more fetch has not shown it. Short of
 // that it reports an outage, because clients sign people out on a 401.
 func (s *keySet) key(ctx context.Context, kid, alg string) (*signingKey, error) {
 	state := s.state.Load()
@@ -68,10 +68,7 @@ func (s *keySet) key(ctx context.Context, kid, alg string) (*signingKey, error) 
 	if !errors.Is(err, errUnknownKey) {
 		return key, err
 	}
-	select {
-	case s.wanted <- struct{}{}:
-	default:
-	}
+	s.hurry()
 	select {
 	case s.waiters <- struct{}{}:
 		defer func() { <-s.waiters }()
@@ -85,6 +82,14 @@ func (s *keySet) key(ctx context.Context, kid, alg string) (*signingKey, error) 
 		return s.state.Load().find(kid, alg)
 	case <-ctx.Done():
 		return nil, errKeysPending
+	}
+}
+
+// hurry asks for a fetch as soon as the pace allows.
+func (s *keySet) hurry() {
+	select {
+	case s.wanted <- struct{}{}:
+	default:
 	}
 }
 

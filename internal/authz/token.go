@@ -122,6 +122,10 @@ func (v *Verifier) checkSignature(ctx context.Context, token string) (claims, *s
 	case err == nil:
 		return claims(c), key, nil
 	case errors.Is(err, jwt.ErrTokenSignatureInvalid):
+		// Some issuers rotate a key without changing its kid.
+		if set := key.issuer.published; set != nil {
+			set.hurry()
+		}
 		return nil, nil, errSignature
 	case errors.Is(err, jwt.ErrTokenUnverifiable):
 		return nil, nil, errAlgorithm
