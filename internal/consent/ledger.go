@@ -104,7 +104,9 @@ func ReadCounts(r store.Reader) (Counts, error) {
 func (c Counts) Standing(n Notice) int64 { return c.counters[standingCounter(n.Purpose, n.Number)] }
 
 // On returns how many entries of one kind were made on a day, in UTC.
-func (c Counts) On(day time.Time, p Purpose, a Action) int64 { return c.counters[dayCounter(day, p, a)] }
+func (c Counts) On(day time.Time, p Purpose, a Action) int64 {
+	return c.counters[dayCounter(day, p, a)]
+}
 
 // Prune deletes the proof of each consent that ended before the cutoff. The
 // entry behind a standing consent stays, however old it is.

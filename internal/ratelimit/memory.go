@@ -52,7 +52,9 @@ func (m *Memory) Tighten(_ context.Context, id person.ID, now time.Time, period 
 	return nil
 }
 
-func (a *allowances) tight(now time.Time) bool { return a.tightUntil != nil && now.Before(*a.tightUntil) }
+func (a *allowances) tight(now time.Time) bool {
+	return a.tightUntil != nil && now.Before(*a.tightUntil)
+}
 
 // Sweep forgets the people whose allowances are all full, which changes no answer.
 func (m *Memory) Sweep(ctx context.Context, now time.Time) {

@@ -1,0 +1,397 @@
+openapi: 3.0.3
+info:
+  title: Nearby
+  version: "1"
+  description: |
+    Who is near, in distance buckets. Everything that one person can observe about another comes from that
+    other person's cloaked point.
+
+    Send JSON with `Authorization: Bearer`. Errors are RFC 9457 problems with a stable `code`. A token with the
+    `service` role acts for a person by adding `Nearby-Subject`, with `Nearby-Issuer` if it serves several
+    issuers and `Nearby-Pool` if the issuer has a pool claim.
+servers:
+  - url: /
+security:
+  - token: []
+  - token: []
+    subject: []
+paths:
+  /healthz:
+    get:
+      operationId: health
+      tags: [Operations]
+      summary: Is the process alive?
+      security: []
+      responses:
+        "200": { description: It is., content: { application/json: { schema: { $ref: "#/components/schemas/Status" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /readyz:
+    get:
+      operationId: ready
+      tags: [Operations]
+      summary: Can this node serve?
+      security: []
+      responses:
+        "200": { description: It can., content: { application/json: { schema: { $ref: "#/components/schemas/Status" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /metrics:
+    get:
+      operationId: metrics
+      tags: [Operations]
+      summary: Prometheus metrics
+      description: For `admin`. No label names a person or a cell.
+      responses:
+        "200": { description: The metrics., content: { text/plain: { schema: { type: string } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/notices:
+    get:
+      operationId: listNotices
+      tags: [Consent]
+      summary: The notice to show for each purpose
+      responses:
+        "200": { description: The notices., content: { application/json: { schema: { $ref: "#/components/schemas/NoticeList" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/me/consents/{purpose}:
+    parameters: [{ $ref: "#/components/parameters/PurposeName" }]
+    put:
+      operationId: grantConsent
+      tags: [Consent]
+      summary: Consent to a purpose
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/ConsentGrant" } } } }
+      responses:
+        "200": { description: Recorded., content: { application/json: { schema: { $ref: "#/components/schemas/ConsentState" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: withdrawConsent
+      tags: [Consent]
+      summary: Withdraw a consent
+      description: The person is gone from every result before this returns.
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/me:
+    get:
+      operationId: getMe
+      tags: [People]
+      summary: The caller's id, settings and consents
+      description: Works before any consent, and stores nothing.
+      responses:
+        "200": { description: The account., content: { application/json: { schema: { $ref: "#/components/schemas/Account" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+    patch:
+      operationId: updateMe
+      tags: [People]
+      summary: Change settings
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/AccountPatch" } } } }
+      responses:
+        "200": { description: The account., content: { application/json: { schema: { $ref: "#/components/schemas/Account" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: eraseMe
+      tags: [Rights]
+      summary: Erase the caller
+      description: What stays, under the opaque id, is other people's blocks, a standing measure of staff, and time-limited proof of consent.
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/me/export:
+    get:
+      operationId: exportMe
+      tags: [Rights]
+      summary: Everything held on the caller
+      responses:
+        "200": { description: The export., content: { application/json: { schema: { $ref: "#/components/schemas/PersonExport" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/me/position:
+    put:
+      operationId: putPosition
+      tags: [People]
+      summary: Report a position
+      description: A move under 50 m from the last accepted fix only refreshes the heartbeat.
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Position" } } } }
+      responses:
+        "200": { description: What became of it., content: { application/json: { schema: { $ref: "#/components/schemas/Receipt" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: deletePosition
+      tags: [People]
+      summary: Leave, and have the last fix forgotten
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/me/heartbeat:
+    post:
+      operationId: heartbeat
+      tags: [People]
+      summary: Stay present
+      description: Answers 409 `not_present` after expiry or a restart. Send a position then.
+      responses:
+        "200": { description: Still present., content: { application/json: { schema: { $ref: "#/components/schemas/Receipt" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/nearby:
+    post:
+      operationId: searchNearby
+      tags: [People]
+      summary: Who is near the caller
+      description: Nearest first, from the caller's own position. Someone hidden or absent cannot browse.
+      requestBody: { content: { application/json: { schema: { $ref: "#/components/schemas/NearbySearch" } } } }
+      responses:
+        "200": { description: A page., content: { application/json: { schema: { $ref: "#/components/schemas/NearbyPage" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/me/blocks:
+    get:
+      operationId: listBlocks
+      tags: [People]
+      summary: Whom the caller has blocked
+      responses:
+        "200": { description: The blocks., content: { application/json: { schema: { $ref: "#/components/schemas/BlockList" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/me/blocks/{id}:
+    parameters: [{ $ref: "#/components/parameters/PersonID" }]
+    put:
+      operationId: block
+      tags: [People]
+      summary: Block someone
+      description: Neither sees the other from then on. A person can block at most 10,000 others.
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: unblock
+      tags: [People]
+      summary: Unblock someone
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/people/resolve:
+    post:
+      operationId: resolvePeople
+      tags: [People]
+      summary: Turn subjects into ids, and ids into subjects
+      description: For `service`. An id that is not on record is left out.
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/ResolveRequest" } } } }
+      responses:
+        "200": { description: "The subjects' ids, then the ids' subjects.", content: { application/json: { schema: { $ref: "#/components/schemas/NameList" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer, bearerFormat: JWT }
+    subject:
+      type: apiKey
+      in: header
+      name: Nearby-Subject
+      description: With a `service` token, the person to act for.
+  parameters:
+    PersonID: { name: id, in: path, required: true, description: A person's opaque id., schema: { type: string } }
+    PurposeName: { name: purpose, in: path, required: true, schema: { $ref: "#/components/schemas/Purpose" } }
+  responses:
+    Problem:
+      description: A refusal. A 429 or 503 comes with `Retry-After`.
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+    Done:
+      description: Done.
+  schemas:
+    Problem:
+      type: object
+      required: [title, status, code, detail]
+      properties:
+        title: { type: string }
+        status: { type: integer }
+        code: { type: string, description: "Stable, for programs.", example: consent_required }
+        detail: { type: string, description: The cause in words. }
+        field: { type: string, description: The request field at fault., x-go-type-skip-optional-pointer: true }
+    Status:
+      type: object
+      required: [status]
+      properties:
+        status: { type: string, example: ok }
+    Datum:
+      type: string
+      enum: [wgs84, gcj02, bd09]
+      description: The system that coordinates are written in. The default is the deployment's.
+    Purpose: { type: string, enum: [nearby, shake, courier] }
+    Precision:
+      type: string
+      enum: [standard, wide]
+      description: Shown about 300 m off, or about 1.5 km.
+    Card:
+      type: object
+      nullable: true
+      description: JSON that the app shows for a person, such as a nickname. At most 1,024 bytes, nested at most 8 deep.
+      x-go-type: json.RawMessage
+      x-omitempty: true
+      x-go-type-skip-optional-pointer: true
+    Tags:
+      type: array
+      maxItems: 16
+      items: { type: string, minLength: 1, maxLength: 64 }
+      x-go-type-skip-optional-pointer: true
+    Notice:
+      type: object
+      required: [purpose, version, text, reconsent]
+      properties:
+        purpose: { $ref: "#/components/schemas/Purpose" }
+        version: { type: string }
+        text: { type: string }
+        reconsent: { type: boolean, description: Whether this notice ended the consents to earlier ones. }
+        published_at: { type: string, format: date-time }
+    NoticeList:
+      type: object
+      required: [notices]
+      properties:
+        notices: { type: array, items: { $ref: "#/components/schemas/Notice" } }
+    ConsentGrant:
+      type: object
+      required: [notice_version]
+      properties:
+        notice_version: { type: string, example: "1" }
+        source: { type: string, maxLength: 64, description: "Where it was given, such as a screen's name. It outlasts erasure, so it must name nobody.", x-go-type-skip-optional-pointer: true }
+    ConsentState:
+      type: object
+      required: [granted, current_notice_version]
+      properties:
+        granted: { type: boolean, description: False also when a newer notice needs consent again. }
+        notice_version: { type: string, description: What they last agreed to., x-go-type-skip-optional-pointer: true }
+        granted_at: { type: string, format: date-time }
+        current_notice_version: { type: string }
+    Unseen:
+      type: string
+      description: Why others cannot see the caller.
+      enum: [consent_required, consent_outdated, suspended, hidden, paused, on_shift, not_present, off_in_area]
+    Account:
+      type: object
+      required: [id, hidden, precision, tags, consents, present, visible, suspended]
+      properties:
+        id: { type: string, description: "Opaque, stable and URL-safe." }
+        hidden: { type: boolean }
+        paused_until: { type: string, format: date-time }
+        precision: { $ref: "#/components/schemas/Precision" }
+        tags: { $ref: "#/components/schemas/Tags" }
+        card: { $ref: "#/components/schemas/Card" }
+        consents: { type: object, description: By purpose., additionalProperties: { $ref: "#/components/schemas/ConsentState" } }
+        present: { type: boolean, description: Whether the server holds a position. }
+        expires_at: { type: string, format: date-time }
+        visible: { type: boolean }
+        reason: { $ref: "#/components/schemas/Unseen" }
+        suspended: { type: boolean }
+        suspended_until: { type: string, format: date-time }
+    AccountPatch:
+      type: object
+      properties:
+        hidden: { type: boolean }
+        paused_until:
+          type: string
+          format: date-time
+          nullable: true
+          description: Hidden until then, at most a year ahead. Null ends a pause.
+          x-go-type: nullable.Nullable[time.Time]
+          x-go-type-import: { path: github.com/oapi-codegen/nullable }
+          x-go-type-skip-optional-pointer: true
+          x-omitempty: true
+        precision: { $ref: "#/components/schemas/Precision" }
+        tags:
+          type: array
+          maxItems: 16
+          items: { type: string, minLength: 1, maxLength: 64 }
+          description: Replaces all tags. Others can filter by them, and so learn them.
+          x-go-type: "[]string"
+        card: { $ref: "#/components/schemas/Card" }
+    Position:
+      type: object
+      description: Other fields, such as a phone's `speed`, are ignored.
+      required: [lat, lon]
+      properties:
+        lat: { type: number, minimum: -90, maximum: 90, example: 52.52, x-go-type: "*float64" }
+        lon: { type: number, minimum: -180, maximum: 180, example: 13.405, x-go-type: "*float64" }
+        accuracy_m: { type: number, minimum: 0, nullable: true, description: Zero or null is unknown., x-go-type-skip-optional-pointer: true }
+        age_ms: { type: number, minimum: 0, nullable: true, description: How long ago the phone measured it., x-go-type-skip-optional-pointer: true }
+        datum: { $ref: "#/components/schemas/Datum" }
+        mocked: { type: boolean, description: The phone's own flag., x-go-type-skip-optional-pointer: true }
+    Receipt:
+      type: object
+      required: [result, visible, expires_in_s]
+      properties:
+        result:
+          type: string
+          enum: [moved, unchanged, stale, held]
+          description: "`stale` is older than a fix already taken, and is ignored. `held` is an impossible jump, which the next fix can confirm."
+        visible: { type: boolean }
+        reason: { $ref: "#/components/schemas/Unseen" }
+        expires_in_s: { type: integer }
+    TagFilter:
+      type: object
+      properties:
+        any: { $ref: "#/components/schemas/Tags" }
+        all: { $ref: "#/components/schemas/Tags" }
+        none: { $ref: "#/components/schemas/Tags" }
+    NearbySearch:
+      type: object
+      properties:
+        radius_m: { type: number, minimum: 0, example: 2000, description: Rounds up to a bucket edge. The default and the most is the last edge. }
+        limit: { type: integer, minimum: 1, maximum: 100, default: 20 }
+        cursor: { type: string, description: "A page's `next_cursor`, sent with the same `tags` within 10 minutes.", x-go-type-skip-optional-pointer: true }
+        tags: { $ref: "#/components/schemas/TagFilter" }
+        exclude: { type: array, maxItems: 1000, items: { type: string }, description: Ids to leave out. }
+    Neighbour:
+      type: object
+      required: [id, bucket_m]
+      properties:
+        id: { type: string }
+        bucket_m: { type: integer, description: The upper edge of the bucket that holds the distance to their cloaked point. }
+        card: { $ref: "#/components/schemas/Card" }
+        subject: { type: string, description: Only for the app's backend., x-go-type-skip-optional-pointer: true }
+        issuer: { type: string, description: Only for the app's backend., x-go-type-skip-optional-pointer: true }
+    NearbyPage:
+      type: object
+      required: [people]
+      properties:
+        people: { type: array, items: { $ref: "#/components/schemas/Neighbour" } }
+        next_cursor: { type: string, description: Absent on the last page., x-go-type-skip-optional-pointer: true }
+    BlockList:
+      type: object
+      required: [blocks]
+      properties:
+        blocks: { type: array, items: { $ref: "#/components/schemas/BlockEntry" } }
+    BlockEntry:
+      type: object
+      required: [id, at]
+      properties:
+        id: { type: string }
+        at: { type: string, format: date-time }
+    ResolveRequest:
+      type: object
+      description: At most 1,000 ids and subjects together.
+      properties:
+        ids: { type: array, items: { type: string } }
+        subjects: { type: array, items: { type: string } }
+        issuer: { type: string, description: The name of the subjects' issuer., x-go-type-skip-optional-pointer: true }
+    NameList:
+      type: object
+      required: [people]
+      properties:
+        people: { type: array, items: { $ref: "#/components/schemas/PersonName" } }
+    PersonName:
+      type: object
+      required: [id, issuer, subject]
+      properties:
+        id: { type: string }
+        issuer: { type: string }
+        subject: { type: string }
+    PersonExport:
+      type: object
+      description: It never shows who blocked or reported the person. One made by staff holds no coordinates.
+      required: [id, exported_at, settings, consent_history, blocks, features]
+      additionalProperties: true
+      properties:
+        id: { type: string }
+        issuer: { type: string }
+        subject: { type: string }
+        exported_at: { type: string, format: date-time }
+        settings: { type: object }
+        consents: { type: object }
+        consent_history: { type: array, items: { type: object } }
+        blocks: { type: array, items: { $ref: "#/components/schemas/BlockEntry" } }
+        presence: { type: object, description: "The last fix and the cloaked point, while present." }
+        features: { type: object, description: What each other feature holds. }

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"time"
+
+	"nearby/internal/app"
+	"nearby/internal/config"
+	"nearby/internal/demo"
+	"nearby/internal/httpapi"
+)
+
+type serveCmd struct {
+	settings
+	Listen string `help:"The address to listen on (default: 127.0.0.1:8080)." placeholder:"ADDR"`
+}
+
+func (s *serveCmd) Run(ctx context.Context) (err error) {
+	c, err := s.load(func(c *config.Config) { c.Server.Listen = cmp.Or(s.Listen, c.Server.Listen) })
+	if err != nil {
+		return err
+	}
+	log := newLog(c.LogLevel)
+	node, err := app.Open(ctx, c, log, time.Now)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, node.Close()) }()
+	listener, err := httpapi.Listen(c.Server)
+	if err != nil {
+		return err
+	}
+	log.Info("serving", "url", listener.URL(), "version", version, "cluster", c.Clustered(), "issuers", node.Verifier.Issuers())
+	defer log.Info("stopped")
+	return node.Serve(ctx, listener)
+}
+
+func newLog(level slog.Level) *slog.Logger {
+	return slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+}
+
+type demoCmd struct {
+	Listen string `help:"The address to listen on." default:"127.0.0.1:8080" placeholder:"ADDR"`
+}
+
+func (d *demoCmd) Run(ctx context.Context) error {
+	return demo.Run(ctx, d.Listen, os.Stdout, newLog(slog.LevelWarn))
+}

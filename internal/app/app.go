@@ -1,0 +1,103 @@
+// Package app assembles one node from its settings: the backend, the use cases,
+// the background work and the HTTP handler. It holds no rules.
+package app
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"nearby/internal/authz"
+	"nearby/internal/config"
+	"nearby/internal/consent"
+	"nearby/internal/httpapi"
+	"nearby/internal/jobs"
+	"nearby/internal/metrics"
+	"nearby/internal/people"
+	"nearby/internal/presence"
+	"nearby/internal/privacy"
+	"nearby/internal/ratelimit"
+	"nearby/internal/roster"
+	"nearby/internal/store"
+)
+
+// App is one node.
+type App struct {
+	Config config.Config
+	Log    *slog.Logger
+	Now    func() time.Time
+
+	Keys     *privacy.Keys
+	Cloak    *privacy.Cloak
+	Areas    *privacy.Areas
+	Verifier *authz.Verifier
+	Metrics  *metrics.Registry
+	Jobs     *jobs.Runner
+
+	DB      store.DB
+	Limiter ratelimit.Limiter
+	Roster  *roster.Roster
+	Notices *consent.Notices
+	People  *people.Service
+	clusterParts
+	placesParts
+	couriersParts
+	abuseParts
+	staffParts
+	consoleParts
+
+	Handler http.Handler
+
+	// newSet returns the backend's presence set of the given name.
+	newSet func(name string) presence.Set
+	// check fails while the backend cannot serve.
+	check func(context.Context) error
+	// routes gathers what the handlers call.
+	routes httpapi.Deps
+	// closing is closed when shutdown begins.
+	closing chan struct{}
+	closers []func() error
+}
+
+// Open assembles a node from valid settings and starts its background work.
+// Secrets that the settings lack come from the data folder.
+func Open(ctx context.Context, c config.Config, log *slog.Logger, now func() time.Time) (*App, error) {
+	a := &App{Config: c, Log: log, Now: now, Metrics: metrics.New(), closing: make(chan struct{})}
+	// The node's own work outlasts a shutdown signal, until Close.
+	life, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, stop)()
+	for _, open := range []func(context.Context) error{
+		a.openKeys, a.openBackend, a.openRoster, a.openAbuse, a.openStats, a.openPeople,
+		a.openPlaces, a.openCouriers, a.openStaff, a.openConsole,
+	} {
+		if err := open(life); err != nil {
+			stop()
+			return nil, errors.Join(err, a.Close())
+		}
+	}
+	r := &a.routes
+	r.Config, r.Verifier, r.People, r.Registry = a.Config.Server, a.Verifier, a.People, a.Metrics
+	r.Check, r.Closing, r.Now, r.Log = a.check, a.closing, now, log
+	a.Handler = httpapi.New(*r)
+
+	var running sync.WaitGroup
+	running.Go(func() { a.Jobs.Run(life) })
+	a.onClose(func() error { stop(); running.Wait(); return nil })
+	return a, nil
+}
+
+// onClose adds a step to Close, which takes them in reverse.
+func (a *App) onClose(step func() error) { a.closers = append(a.closers, step) }
+
+// Close stops the background work and closes the backend.
+func (a *App) Close() (problems error) {
+	for _, step := range slices.Backward(a.closers) {
+		problems = errors.Join(problems, step())
+	}
+	a.closers = nil
+	return problems
+}

@@ -1,0 +1,66 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"nearby/internal/jobs"
+	"nearby/internal/presence"
+	"nearby/internal/ratelimit"
+	"nearby/internal/store"
+	"nearby/internal/store/bolt"
+)
+
+var (
+	errWrongSecret = errors.New("this store was made with another secret; set NEARBY_SECRET to that one, since a new secret would change every id and cloak")
+	errNewCloak    = errors.New("this store was made with other cloak sizes; put back the privacy settings, since a second cloak for the same people reveals more than either")
+)
+
+func (a *App) openBackend(ctx context.Context) error {
+	if a.Config.Clustered() {
+		return a.openCluster(ctx)
+	}
+	if err := os.MkdirAll(a.Config.DataDir, 0o700); err != nil {
+		return err
+	}
+	db, err := bolt.Open(a.Config.StorePath())
+	if err != nil {
+		return err
+	}
+	if err := a.useStore(ctx, db); err != nil {
+		return err
+	}
+	a.Metrics.Gauge("nearby_store_bytes", "Size of the embedded store's file.", db.Size)
+	a.check = func(ctx context.Context) error { return db.View(ctx, func(store.Reader) error { return nil }) }
+
+	limiter := ratelimit.NewMemory(a.Config.Limits)
+	a.Limiter = limiter
+	a.sweep(5*time.Second, "limits", limiter.Sweep)
+	a.newSet = func(name string) presence.Set {
+		set := presence.NewMemory(limiter, a.Now())
+		a.sweep(min(10*time.Second, a.Config.Presence.Lifetime), name, set.Sweep)
+		return set
+	}
+	return nil
+}
+
+// useStore takes over an open store, if it belongs to these settings.
+func (a *App) useStore(ctx context.Context, db store.DB) error {
+	a.DB, a.Jobs = db, jobs.NewRunner(db, a.Now, a.Log, a.Metrics)
+	a.onClose(db.Close)
+	if err := store.Claim(ctx, db, "secret", a.Keys.Fingerprint(), errWrongSecret); err != nil {
+		return err
+	}
+	a.Jobs.Shared(a.Config.Retention.CompactEvery, "compact", db.Compact)
+	return store.Claim(ctx, db, "cloak", a.Config.Privacy.CloakID(), errNewCloak)
+}
+
+// sweep frees what has expired in this node's memory.
+func (a *App) sweep(every time.Duration, name string, sweep func(context.Context, time.Time)) {
+	a.Jobs.Every(every, "sweep "+name, func(ctx context.Context) error {
+		sweep(ctx, a.Now())
+		return nil
+	})
+}

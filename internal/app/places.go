@@ -1,0 +1,7 @@
+package app
+
+import "context"
+
+type placesParts struct{}
+
+func (a *App) openPlaces(context.Context) error { return nil }

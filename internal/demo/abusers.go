@@ -1,0 +1,5 @@
+package demo
+
+import "context"
+
+func (d *demo) startAbusers(context.Context) error { return nil }

@@ -1,0 +1,5 @@
+package demo
+
+import "context"
+
+func (d *demo) startConsole(context.Context) error { return nil }

@@ -1,0 +1,4 @@
+package httpapi
+
+// AdminDeps is what the admin routes call.
+type AdminDeps struct{}

@@ -1,0 +1,4 @@
+package httpapi
+
+// CouriersDeps is what the couriers routes call.
+type CouriersDeps struct{}

@@ -1,0 +1,121 @@
+package httpapi
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/labstack/echo/v4"
+	"golang.org/x/time/rate"
+
+	"nearby/internal/fault"
+	"nearby/internal/metrics"
+)
+
+// gate sheds the work that the node has no room for. Requests that protect a
+// person have a lane of their own, so no flood of searches keeps them out.
+type gate struct {
+	routes         map[routeKey]*route
+	unknown        *route
+	usual, protect lane
+}
+
+type routeKey struct{ method, path string }
+
+type route struct {
+	name    string
+	lane    *lane // nil for a route that is never shed
+	metrics *metrics.Route
+}
+
+type lane struct {
+	arrivals *rate.Limiter
+	inFlight atomic.Int64
+}
+
+var errOverloaded = fault.Outage("overloaded", "the server is too busy; wait and try again", nil)
+
+func (h *handlers) openGate(all []*echo.Route) {
+	perSecond := h.Config.MaxRequestsPerSecond
+	for _, l := range []*lane{&h.usual, &h.protect} {
+		l.arrivals = rate.NewLimiter(rate.Limit(perSecond), max(perSecond/10, 1))
+	}
+	h.routes, h.unknown = map[routeKey]*route{}, &route{"unknown", &h.usual, h.Registry.Route("unknown")}
+	for _, r := range all {
+		name, l := r.Method+" "+r.Path, &h.usual
+		switch {
+		case r.Path == "/healthz", r.Path == "/readyz", r.Path == "/metrics":
+			l = nil
+		case r.Method == http.MethodDelete && !strings.HasPrefix(r.Path, "/v1/places/"),
+			name == "PATCH /v1/me", name == "PUT /v1/me/blocks/:id", name == "PUT /v1/admin/people/:id/suspension",
+			name == "PUT /v1/admin/people/:id/hiding":
+			l = &h.protect
+		}
+		h.routes[routeKey{r.Method, r.Path}] = &route{name, l, h.Registry.Route(name)}
+	}
+}
+
+func (h *handlers) routeOf(c echo.Context) *route {
+	if r := h.routes[routeKey{c.Request().Method, c.Path()}]; r != nil {
+		return r
+	}
+	return h.unknown
+}
+
+// guard admits, times and logs each request. The log names the route's template,
+// and never a URL or an address.
+func (h *handlers) guard(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		r, start := h.routeOf(c), time.Now()
+		if err := h.admit(c, r.lane, start, next); err != nil {
+			h.writeProblem(err, c)
+		}
+		status, took := c.Response().Status, time.Since(start)
+		r.metrics.Observe(status, took)
+		if ctx := c.Request().Context(); h.Log.Enabled(ctx, slog.LevelDebug) {
+			h.Log.DebugContext(ctx, "request", "route", r.name, "status", status, "took", took)
+		}
+		return nil
+	}
+}
+
+func (h *handlers) admit(c echo.Context, l *lane, now time.Time, next echo.HandlerFunc) (err error) {
+	if l != nil {
+		defer l.inFlight.Add(-1)
+		if l.inFlight.Add(1) > int64(h.Config.MaxInFlight) || !l.arrivals.AllowN(now, 1) {
+			return errOverloaded
+		}
+	}
+	defer func() {
+		if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // net/http compares it so
+			panic(cause)
+		} else if cause != nil {
+			err = fmt.Errorf("panic: %v at %s", cause, callers())
+		}
+	}()
+	return next(c)
+}
+
+// waiting gives up the request's place among those in flight, until the returned
+// counter gains one. A handler that waits on its client does this, so that slow
+// clients cannot crowd out the rest: defer h.waiting(c).Add(1).
+func (h *handlers) waiting(c echo.Context) *atomic.Int64 {
+	inFlight := &h.routeOf(c).lane.inFlight
+	inFlight.Add(-1)
+	return inFlight
+}
+
+// callers lists the stack without the arguments, which could be coordinates.
+func callers() string {
+	var list []string
+	counters := make([]uintptr, 16)
+	frames := runtime.CallersFrames(counters[:runtime.Callers(4, counters)])
+	for frame, more := frames.Next(); more; frame, more = frames.Next() {
+		list = append(list, fmt.Sprintf("%s:%d", frame.Function, frame.Line))
+	}
+	return strings.Join(list, " < ")
+}

@@ -1,0 +1,4 @@
+package httpapi
+
+// PlacesDeps is what the places routes call.
+type PlacesDeps struct{}
