@@ -1,7 +1,19 @@
 package app
 
-import "context"
+import (
+	"context"
 
-type couriersParts struct{}
+	"nearby/internal/fanout"
+)
 
-func (a *App) openCouriers(context.Context) error { return nil }
+type couriersParts struct {
+	// hub is in memory unless the backend has set another.
+	hub fanout.Hub
+}
+
+func (a *App) openCouriers(context.Context) error {
+	if a.hub == nil {
+		a.hub = new(fanout.Memory)
+	}
+	return nil
+}
