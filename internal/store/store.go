@@ -6,12 +6,16 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 
 	"nearby/internal/fault"
 )
 
 // FormatVersion is the version of the tables' names, keys and values.
 const FormatVersion = 1
+
+// ErrNewer means that a store's format is beyond this build.
+var ErrNewer = errors.New("a newer version of Nearby wrote it")
 
 // MaxKeyBytes is the longest key or counter name. PostgreSQL indexes little more.
 const MaxKeyBytes = 2048
@@ -96,9 +100,18 @@ type DB interface {
 	// Sync returns once this node's followers have seen every change that any
 	// node had acknowledged when it was called.
 	Sync(ctx context.Context) error
-	// Compact returns once all that was deleted before the call has left the store's files.
+	// Compact returns once all that was deleted before the call has left the store's
+	// files. PostgreSQL promises less: see its own method.
 	Compact(ctx context.Context) error
 	Close() error
+}
+
+// CheckFormat refuses a format version that this build cannot read.
+func CheckFormat(version int) error {
+	if version > FormatVersion {
+		return fmt.Errorf("%w: its format is %d, and this build reads up to %d", ErrNewer, version, FormatVersion)
+	}
+	return nil
 }
 
 // CheckRow refuses a row that not every backend could hold.

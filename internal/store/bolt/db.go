@@ -18,11 +18,10 @@ import (
 	"nearby/internal/store/follow"
 )
 
-// The reasons for which Open refuses a file, which it leaves as it was.
+// Open refuses a file with one of these or store.ErrNewer, and leaves it as it was.
 var (
 	ErrInUse   = errors.New("another process is using it")
 	ErrDamaged = errors.New("the file is damaged or is not a Nearby store")
-	ErrNewer   = errors.New("a newer version of Nearby wrote it")
 )
 
 var errClosed = errors.New("the store is closed")

@@ -1,29 +1,35 @@
 package bolt
 
 import (
+	"context"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"nearby/internal/store"
+	"nearby/internal/store/storetest"
 )
 
-func TestRowsSurviveCompactionAndReopening(t *testing.T) {
-	const notes store.Table[string] = "notes"
-	path := filepath.Join(t.TempDir(), "nearby.db")
+func newPath(tb testing.TB) string { return filepath.Join(tb.TempDir(), "nearby.db") }
+
+// mustOpen opens a store that is checked and closed after the test.
+func mustOpen(tb testing.TB, path string) *DB {
+	tb.Helper()
 	db, err := Open(path)
-	require.NoError(t, err)
-	require.NoError(t, db.Update(t.Context(), func(w store.Writer) error { return notes.Put(w, []byte("a"), "b") }))
-	require.NoError(t, db.Compact(t.Context()))
-	require.NoError(t, db.Check(t.Context()))
-	require.NoError(t, db.Close())
-	db, err = Open(path)
-	require.NoError(t, err)
-	defer db.Close()
-	require.NoError(t, db.View(t.Context(), func(r store.Reader) error {
-		rows, err := notes.List(r, store.Range{Reverse: true})
-		require.Equal(t, []string{"b"}, rows)
-		return err
-	}))
+	require.NoError(tb, err)
+	tb.Cleanup(func() {
+		if !db.closed.Load() {
+			require.NoError(tb, db.Check(context.Background()))
+		}
+		require.NoError(tb, db.Close())
+	})
+	return db
+}
+
+func TestContract(t *testing.T) {
+	storetest.Run(t, func(t *testing.T) (a, b store.DB) {
+		db := mustOpen(t, newPath(t))
+		return db, db
+	})
 }

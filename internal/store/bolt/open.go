@@ -63,13 +63,11 @@ func checkFormat(tx *bbolt.Tx) error {
 	if err != nil {
 		return err
 	}
-	switch version, _ := strconv.Atoi(string(text)); {
-	case version > store.FormatVersion:
-		return fmt.Errorf("%w: its format is %d, and this build reads up to %d", ErrNewer, version, store.FormatVersion)
-	case version < 1:
+	version, err := strconv.Atoi(string(text))
+	if err != nil {
 		return fmt.Errorf("%w: it has no format version", ErrDamaged)
 	}
-	return nil
+	return store.CheckFormat(version)
 }
 
 // header is the start of each of the file's first two pages, as bbolt lays it out.

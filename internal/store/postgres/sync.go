@@ -1,0 +1,80 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"nearby/internal/store"
+)
+
+var (
+	errClosed = errors.New("the store is closed")
+	errSlow   = errors.New("the change log was not read in time")
+)
+
+// round is one reading of the change log, shared by all who arrived before it began.
+type round struct {
+	done chan struct{}
+	outcome
+}
+
+type outcome struct {
+	// read is why the followers could not be told of every change.
+	read error
+	// repair is why a follower that had missed a change is still stale.
+	repair error
+}
+
+// Sync implements store.DB. Concurrent callers share one query.
+func (db *DB) Sync(ctx context.Context) error {
+	o := db.feed.await(ctx)
+	if o.read != nil {
+		return store.Unreadable(o.read)
+	}
+	return o.repair
+}
+
+// await returns the outcome of a round that begins after the call.
+func (f *feed) await(ctx context.Context) outcome {
+	r := f.next.Load()
+	select {
+	case f.wanted <- struct{}{}:
+	default:
+	}
+	limit := time.NewTimer(f.db.timing.sync)
+	defer limit.Stop()
+	select {
+	case <-r.done:
+		return r.outcome
+	case <-limit.C:
+		return outcome{read: errSlow}
+	case <-ctx.Done():
+		return outcome{read: ctx.Err()}
+	}
+}
+
+// run makes a round whenever one is wanted, or none has been for a while.
+func (f *feed) run(life context.Context) {
+	idle := time.NewTimer(f.db.timing.poll)
+	defer idle.Stop()
+	for {
+		select {
+		case <-f.wanted:
+		case <-idle.C:
+		case <-life.Done():
+			last := f.next.Load()
+			last.read = errClosed
+			close(last.done)
+			return
+		}
+		r := f.next.Swap(&round{done: make(chan struct{})})
+		f.turn <- struct{}{}
+		if r.read = f.check(life); r.read == nil && f.followers.Stale() {
+			r.repair = f.db.View(life, f.followers.Repair)
+		}
+		<-f.turn
+		close(r.done)
+		idle.Reset(f.db.timing.poll)
+	}
+}
