@@ -87,6 +87,7 @@ type Follower struct {
 }
 
 // DB is a durable store. A failure of the storage itself is a fault.Unavailable.
+// A transaction's function must not call the same DB: that can wait for ever.
 type DB interface {
 	// View runs read against one consistent state.
 	View(ctx context.Context, read func(Reader) error) error

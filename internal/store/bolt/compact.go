@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"go.etcd.io/bbolt"
 
@@ -74,32 +73,6 @@ func (db *DB) trackChanges(next map[rowID]struct{}) map[rowID]struct{} {
 	changed := db.changed
 	db.changed = next
 	return changed
-}
-
-// copyRows writes one consistent state of the store into d.
-func (db *DB) copyRows(ctx context.Context, d *draft) error {
-	return db.eachRow(ctx, d.put)
-}
-
-func (db *DB) eachRow(ctx context.Context, visit func(bucket string, key, value []byte) error) error {
-	return db.view(ctx, func(r *reader) error {
-		buckets, err := r.buckets()
-		if err != nil {
-			return err
-		}
-		for _, bucket := range buckets {
-			err := r.scan(bucket, store.Range{}, func(key, value []byte) error {
-				if db.closed.Load() {
-					return errClosed
-				}
-				return visit(bucket, key, value)
-			})
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }
 
 // catchUp gives the changed rows their present values in d.
@@ -172,42 +145,4 @@ func (db *DB) syncRename() error {
 	err := syncFolder(db.path)
 	db.renameUnsynced = err != nil
 	return err
-}
-
-// Snapshot writes one consistent state of the store to a new store file at path,
-// which holds no deleted bytes. Readers and writers go on. A file that is already
-// at path is replaced only once the new one is whole.
-func (db *DB) Snapshot(ctx context.Context, path string) error {
-	own, ownErr := os.Stat(db.path + lockSuffix)
-	if target, err := os.Stat(path + lockSuffix); err == nil && ownErr == nil && os.SameFile(own, target) {
-		return fmt.Errorf("write a snapshot to %s: that is the store itself", path)
-	}
-	if err := writeFile(path, func(d *draft) error { return db.copyRows(ctx, d) }); err != nil {
-		return store.NotSaved(fmt.Errorf("write a snapshot to %s: %w", path, err))
-	}
-	return nil
-}
-
-// Check reads the whole store, and verifies every row's checksum and the tree of
-// pages. Writers wait during the second part. Damage is reported as ErrDamaged.
-func (db *DB) Check(ctx context.Context) error {
-	// The rows come first: bbolt checks on a goroutine of its own, where a memory
-	// fault could not be caught.
-	if err := db.eachRow(ctx, func(string, []byte, []byte) error { return nil }); err != nil {
-		return err
-	}
-	if err := db.writing.take(ctx); err != nil {
-		return store.Unreadable(err)
-	}
-	defer db.writing.release()
-	return db.view(ctx, func(r *reader) error {
-		faults := 0
-		for range r.tx.Check() {
-			faults++ // Their text can quote keys.
-		}
-		if faults > 0 {
-			return store.Unreadable(fmt.Errorf("%w: %d faults in its tree of pages", ErrDamaged, faults))
-		}
-		return nil
-	})
 }

@@ -33,3 +33,5 @@ func TestContract(t *testing.T) {
 		return db, db
 	})
 }
+
+func BenchmarkStore(b *testing.B) { storetest.Bench(b, mustOpen(b, newPath(b))) }

@@ -73,7 +73,7 @@ func (d *draft) put(bucket string, key, value []byte) (err error) {
 			return err
 		}
 	}
-	if err := putStored(d.tx, bucket, bytes.Clone(key), wrap(key, value)); err != nil {
+	if err := putStored(d.tx, bucket, bytes.Clone(key), wrap(bucket, key, value)); err != nil {
 		return err
 	}
 	if d.held += len(key) + len(value) + rowOverhead; d.held < draftBatchBytes {

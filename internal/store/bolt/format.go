@@ -2,8 +2,10 @@ package bolt
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/crc32"
+	"hash/fnv"
 	"runtime/debug"
 
 	"go.etcd.io/bbolt"
@@ -12,6 +14,7 @@ import (
 )
 
 // The file has one bucket for each table, one for counters and one for its format.
+// A bucket's sequence is its number of rows, so that a full scan notices lost ones.
 const (
 	tablePrefix   = "table/"
 	counterBucket = "counters"
@@ -26,25 +29,27 @@ type rowID struct{ bucket, key string }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-func checksum(key, value []byte) uint32 {
-	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, value)
+func checksum(bucket string, key, value []byte) uint32 {
+	seed := fnv.New32a()
+	seed.Write([]byte(bucket))
+	return crc32.Update(crc32.Update(seed.Sum32(), castagnoli, key), castagnoli, value)
 }
 
 // wrap appends a checksum to a value. bbolt keeps none, so a flipped bit would
 // otherwise be read as a different consent or block. Nil stays nil.
-func wrap(key, value []byte) []byte {
+func wrap(bucket string, key, value []byte) []byte {
 	if value == nil {
 		return nil
 	}
 	stored := append(make([]byte, 0, len(value)+crc32.Size), value...)
-	return binary.BigEndian.AppendUint32(stored, checksum(key, value))
+	return binary.BigEndian.AppendUint32(stored, checksum(bucket, key, value))
 }
 
 // unwrap verifies a stored value and returns what wrap was given. It touches every
 // byte, so a page that cannot be read faults here, under guard, and not in a caller.
-func unwrap(key, stored []byte) ([]byte, error) {
+func unwrap(bucket string, key, stored []byte) ([]byte, error) {
 	n := len(stored) - crc32.Size
-	if n < 1 || binary.BigEndian.Uint32(stored[n:]) != checksum(key, stored[:n]) {
+	if n < 1 || binary.BigEndian.Uint32(stored[n:]) != checksum(bucket, key, stored[:n]) {
 		return nil, fmt.Errorf("%w: a row does not match its checksum", ErrDamaged)
 	}
 	return stored[:n:n], nil
@@ -57,10 +62,14 @@ func putStored(tx *bbolt.Tx, bucket string, key, stored []byte) error {
 		if err != nil {
 			return err
 		}
-		if stored == nil {
-			return b.Delete(key)
+		rows := b.Sequence()
+		if b.Get(key) != nil {
+			rows--
 		}
-		return b.Put(key, stored)
+		if stored == nil {
+			return errors.Join(b.Delete(key), b.SetSequence(rows))
+		}
+		return errors.Join(b.Put(key, stored), b.SetSequence(rows+1))
 	})
 }
 

@@ -59,7 +59,7 @@ func checkFormat(tx *bbolt.Tx) error {
 	if b == nil {
 		return fmt.Errorf("%w: it has no format version", ErrDamaged)
 	}
-	text, err := unwrap([]byte(formatKey), b.Get([]byte(formatKey)))
+	text, err := unwrap(formatBucket, []byte(formatKey), b.Get([]byte(formatKey)))
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,16 @@ func checkFormat(tx *bbolt.Tx) error {
 	if err != nil {
 		return fmt.Errorf("%w: it has no format version", ErrDamaged)
 	}
-	return store.CheckFormat(version)
+	if err := store.CheckFormat(version); err != nil {
+		return err
+	}
+	// A table whose name is damaged would read as empty. Its rows' checksums cover the name.
+	return tx.ForEach(func(name []byte, b *bbolt.Bucket) (err error) {
+		if key, stored := b.Cursor().First(); key != nil {
+			_, err = unwrap(string(name), key, stored)
+		}
+		return err
+	})
 }
 
 // header is the start of each of the file's first two pages, as bbolt lays it out.

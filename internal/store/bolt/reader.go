@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"fmt"
 	"strings"
 
 	"go.etcd.io/bbolt"
@@ -33,17 +32,13 @@ func (r *reader) get(bucket string, keys ...[]byte) ([][]byte, error) {
 		}
 		c := b.Cursor()
 		for i, key := range keys {
-			found, stored := c.Seek(key)
-			if found == nil {
-				continue
+			if found, stored := c.Seek(key); found != nil && bytes.Equal(found, key) {
+				values[i], err = unwrap(bucket, key, stored)
+			} else {
+				err = confirmGap(c, bucket, key, found, stored)
 			}
-			// The next row is verified too, in case it is the wanted one with a damaged key.
-			value, err := unwrap(found, stored)
 			if err != nil {
 				return err
-			}
-			if bytes.Equal(found, key) {
-				values[i] = value
 			}
 		}
 		return nil
@@ -98,11 +93,21 @@ func (r *reader) Tables() (tables []store.Name, err error) {
 	return tables, err
 }
 
-// buckets returns the buckets that hold a row.
+func (r *reader) eachRow(visit func(bucket string, key, value []byte) error) error {
+	buckets, err := r.buckets()
+	for _, bucket := range buckets {
+		if err == nil {
+			err = r.scan(bucket, store.Range{}, func(key, value []byte) error { return visit(bucket, key, value) })
+		}
+	}
+	return err
+}
+
+// buckets returns the buckets that hold a row, or should.
 func (r *reader) buckets() (names []string, err error) {
 	err = guard(func() error {
 		return r.tx.ForEach(func(name []byte, b *bbolt.Bucket) error {
-			if key, _ := b.Cursor().First(); key != nil {
+			if key, _ := b.Cursor().First(); key != nil || b.Sequence() > 0 {
 				names = append(names, string(name))
 			}
 			return nil
@@ -112,77 +117,4 @@ func (r *reader) buckets() (names []string, err error) {
 		return nil, store.Unreadable(err)
 	}
 	return names, nil
-}
-
-// cursor walks the keys with low <= key < high. Its key is nil at the end.
-type cursor struct {
-	tx        *bbolt.Tx
-	bucket    string
-	low, high []byte
-	reverse   bool
-
-	inner *bbolt.Cursor
-	// first is the lowest key in range, where a reverse walk ends.
-	first      []byte
-	key, value []byte
-}
-
-func (c *cursor) advance() (err error) {
-	previous := c.key
-	switch {
-	case c.inner == nil:
-		c.start()
-	case c.reverse:
-		c.back()
-	default:
-		c.key, c.value = c.inner.Next()
-	}
-	if c.key == nil {
-		return nil
-	}
-	if c.value, err = unwrap(c.key, c.value); err != nil {
-		return err
-	}
-	if order := bytes.Compare(previous, c.key); previous != nil && (order == 0 || order > 0 != c.reverse) {
-		return fmt.Errorf("%w: its keys are out of order", ErrDamaged)
-	}
-	if c.beyond(c.key) {
-		c.key = nil
-	}
-	return nil
-}
-
-func (c *cursor) beyond(key []byte) bool { return c.high != nil && bytes.Compare(key, c.high) >= 0 }
-
-func (c *cursor) start() {
-	b := c.tx.Bucket([]byte(c.bucket))
-	if b == nil {
-		return
-	}
-	c.inner = b.Cursor()
-	c.key, c.value = c.inner.Seek(c.low)
-	if !c.reverse || c.key == nil || c.beyond(c.key) {
-		return
-	}
-	c.first = c.key
-	if c.high != nil {
-		if c.key, _ = c.inner.Seek(c.high); c.key != nil {
-			c.back()
-			return
-		}
-	}
-	c.key, c.value = c.inner.Last()
-}
-
-// back steps to the previous row. Prev also returns nil on each page that this
-// transaction has emptied, so only reaching the first key ends the walk.
-func (c *cursor) back() {
-	if bytes.Equal(c.key, c.first) {
-		c.key = nil
-		return
-	}
-	c.key, c.value = c.inner.Prev()
-	for c.key == nil && c.tx.Writable() {
-		c.key, c.value = c.inner.Prev()
-	}
 }

@@ -67,7 +67,7 @@ func (w *writer) set(bucket string, key, value []byte) error {
 		return nil
 	}
 	if w.broken == nil {
-		w.broken = putStored(w.tx, bucket, key, wrap(key, value))
+		w.broken = putStored(w.tx, bucket, key, wrap(bucket, key, value))
 	}
 	if w.broken != nil {
 		return store.NotSaved(w.broken)

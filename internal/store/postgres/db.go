@@ -128,6 +128,7 @@ const sessionSQL = `
 	SELECT set_config('enable_seqscan', 'off', false),
 		set_config('enable_bitmapscan', 'off', false),
 		set_config('jit', 'off', false),
+		set_config('max_parallel_workers_per_gather', '0', false),
 		set_config('plan_cache_mode', 'force_generic_plan', false),
 		set_config('default_transaction_isolation', 'read committed', false),
 		set_config('idle_in_transaction_session_timeout', '5s', false),
@@ -140,7 +141,7 @@ const serverKey = "server"
 
 func prepareSession(ctx context.Context, conn *pgx.Conn) error {
 	var server string
-	err := conn.QueryRow(ctx, sessionSQL).Scan(nil, nil, nil, nil, nil, nil, nil, &server)
+	err := conn.QueryRow(ctx, sessionSQL).Scan(nil, nil, nil, nil, nil, nil, nil, nil, &server)
 	conn.PgConn().CustomData()[serverKey] = server
 	return err
 }

@@ -33,3 +33,7 @@ func TestContract(t *testing.T) {
 		return mustOpen(t, url, busy), mustOpen(t, url, onDemand())
 	})
 }
+
+func BenchmarkStore(b *testing.B) {
+	storetest.Bench(b, mustOpen(b, servers.NewPostgres(b).URL("postgres"), defaultTiming))
+}
