@@ -79,9 +79,11 @@ type Writer interface {
 type Follower struct {
 	// Replay asks for every existing row, at the start and after each Reset.
 	Replay bool
-	// Reset says that changes were missed, so that all that is held must go.
+	// Reset says that changes were missed, so that all that is held must go. A
+	// request that passed Sync earlier may still be reading while the table is replayed.
 	Reset func()
-	// Apply gives a row's newest value, or nil if it was deleted. It may repeat itself.
+	// Apply gives a row's newest value, or nil if it was deleted. It may repeat itself,
+	// and different rows need not come in the order in which they were written.
 	// If it fails, Sync fails until the follower has been reset and replayed.
 	Apply func(key, value []byte) error
 }

@@ -73,6 +73,7 @@ func (t turn) release() { <-t }
 // Open opens the store at path, or creates it in a folder that exists. It reads
 // only the file's first pages: Check reads them all.
 func Open(path string) (*DB, error) {
+	path = realPath(path)
 	lock, err := Lock(path)
 	if err != nil {
 		return nil, err

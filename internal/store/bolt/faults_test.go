@@ -125,3 +125,13 @@ func TestAFileCutShortWhileOpenIsAnError(t *testing.T) {
 	require.ErrorIs(t, db.Check(t.Context()), ErrDamaged)
 	require.NoError(t, db.Close())
 }
+
+func TestALinkedStoreIsLockedAndCompactedWhereItLies(t *testing.T) {
+	direct, link := withErasedRows(t), newPath(t)
+	require.NoError(t, os.Symlink(direct.path, link))
+	_, err := Open(link)
+	require.ErrorIs(t, err, ErrInUse)
+	require.NoError(t, direct.Close())
+	require.NoError(t, mustOpen(t, link).Compact(t.Context()))
+	require.False(t, holdsErased(t, direct.path))
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 )
 
 const lockSuffix = ".lock"
@@ -14,7 +15,7 @@ const lockSuffix = ".lock"
 // a store that will not open. It is held on a file beside the store, because
 // compaction replaces the store's own.
 func Lock(path string) (io.Closer, error) {
-	f, err := os.OpenFile(path+lockSuffix, os.O_RDWR|os.O_CREATE, 0o600)
+	f, err := os.OpenFile(realPath(path)+lockSuffix, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, fmt.Errorf("open the store %s: %w", path, err)
 	}
@@ -22,6 +23,15 @@ func Lock(path string) (io.Closer, error) {
 		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), f.Close())
 	}
 	return heldLock{f}, nil
+}
+
+// realPath follows links. Compaction would otherwise replace the link, and leave
+// the deleted bytes in the file that it led to.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
 }
 
 type heldLock struct{ file *os.File }

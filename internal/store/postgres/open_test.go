@@ -13,9 +13,9 @@ import (
 	"nearby/internal/testkit/servers"
 )
 
-func execute(tb testing.TB, db *DB, sql string, args ...any) {
+func execute(tb testing.TB, db *DB, sql string) {
 	tb.Helper()
-	_, err := db.pool.Exec(context.Background(), sql, args...)
+	_, err := db.pool.Exec(context.Background(), sql)
 	require.NoError(tb, err)
 }
 
