@@ -103,17 +103,26 @@ func (r *Roster) save(w store.Writer, c *Change) error {
 	if !c.Erased && reflect.DeepEqual(c.Before, c.After) {
 		return nil
 	}
+	if err := c.Save(w); err != nil {
+		return err
+	}
+	for _, witness := range r.witnesses {
+		if err := witness(w, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Save writes the record and its ledger entries, and tells nobody. It is for
+// filling a store that no node has open; everything else goes through Edit.
+func (c *Change) Save(w store.Writer) error {
 	c.After.Revision = max(c.Before.Revision+1, uint64(c.At.UnixMicro()))
 	for _, p := range consent.Purposes {
 		if before, after := c.Before.Consents[p], c.After.Consents[p]; before.Number != after.Number {
 			if err := consent.Record(w, c.ID, c.After.Revision, p, before, after, c.By, c.At); err != nil {
 				return err
 			}
-		}
-	}
-	for _, witness := range r.witnesses {
-		if err := witness(w, c); err != nil {
-			return err
 		}
 	}
 	if joined := c.After.known() - c.Before.known(); joined != 0 {
