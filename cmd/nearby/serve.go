@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"nearby/internal/app"
+	"nearby/internal/clock"
 	"nearby/internal/config"
 	"nearby/internal/demo"
 	"nearby/internal/httpapi"
@@ -24,12 +25,15 @@ func (s *serveCmd) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	log := newLog(c.LogLevel)
-	node, err := app.Open(ctx, c, log, time.Now)
+	log, steady := newLog(c.LogLevel), clock.New()
+	node, err := app.Open(ctx, c, log, steady.Now)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, node.Close()) }()
+	node.Metrics.Gauge("nearby_clock_refused_seconds", "How far the system clock is ahead of the server's own time, after too large a step.",
+		func() int64 { return int64(steady.Refused() / time.Second) })
+	go steady.Watch(ctx, log)
 	listener, err := httpapi.Listen(c.Server)
 	if err != nil {
 		return err
