@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
@@ -26,7 +27,15 @@ func (a *App) openBackend(ctx context.Context) error {
 		return err
 	}
 	db, err := bolt.Open(a.Config.StorePath())
-	if err != nil {
+	// A damaged page could hide a block or a suspension, so nothing is served from such a file.
+	if err == nil {
+		if err = db.Check(ctx); err != nil {
+			err = errors.Join(fmt.Errorf("check the store %s: %w", a.Config.StorePath(), err), db.Close())
+		}
+	}
+	if errors.Is(err, bolt.ErrDamaged) {
+		return fmt.Errorf("%w; it was left as it is, and nearby restore can replace it from a backup", err)
+	} else if err != nil {
 		return err
 	}
 	if err := a.useStore(ctx, db); err != nil {

@@ -19,9 +19,12 @@ import (
 // gate sheds the work that the node has no room for. Requests that protect a
 // person have a lane of their own, so no flood of searches keeps them out.
 type gate struct {
-	routes         map[routeKey]*route
-	unknown        *route
-	usual, protect lane
+	routes  map[routeKey]*route
+	unknown *route
+	// The docs and the console take requests with no token, and wait on slow clients.
+	usual, protect, docs, console lane
+	// bodyBytes and bulkBytes are what large bodies have reserved: see reserve.
+	bodyBytes, bulkBytes atomic.Int64
 }
 
 type routeKey struct{ method, path string }
@@ -33,15 +36,20 @@ type route struct {
 }
 
 type lane struct {
+	// arrivals is nil where they are not limited.
 	arrivals *rate.Limiter
 	inFlight atomic.Int64
+	// receiving counts the requests whose bodies are still arriving.
+	receiving atomic.Int64
 }
 
 var errOverloaded = fault.Outage("overloaded", "the server is too busy; wait and try again", nil)
 
 func (h *handlers) openGate(all []*echo.Route) {
 	perSecond := h.Config.MaxRequestsPerSecond
-	for _, l := range []*lane{&h.usual, &h.protect} {
+	// A limit on protective arrivals could be spent by anyone, with no token. Each
+	// person's own allowance bounds that work instead.
+	for _, l := range []*lane{&h.usual, &h.docs, &h.console} {
 		l.arrivals = rate.NewLimiter(rate.Limit(perSecond), max(perSecond/10, 1))
 	}
 	h.routes, h.unknown = map[routeKey]*route{}, &route{"unknown", &h.usual, h.Registry.Route("unknown")}
@@ -50,6 +58,10 @@ func (h *handlers) openGate(all []*echo.Route) {
 		switch {
 		case r.Path == "/healthz", r.Path == "/readyz", r.Path == "/metrics":
 			l = nil
+		case r.Path == "/docs/*", r.Path == "/openapi.yaml":
+			l = &h.docs
+		case r.Path == "/console/*":
+			l = &h.console
 		case r.Method == http.MethodDelete && !strings.HasPrefix(r.Path, "/v1/places/"),
 			name == "PATCH /v1/me", name == "PUT /v1/me/blocks/:id", name == "PUT /v1/admin/people/:id/suspension",
 			name == "PUT /v1/admin/people/:id/hiding":
@@ -86,7 +98,7 @@ func (h *handlers) guard(next echo.HandlerFunc) echo.HandlerFunc {
 func (h *handlers) admit(c echo.Context, l *lane, now time.Time, next echo.HandlerFunc) (err error) {
 	if l != nil {
 		defer l.inFlight.Add(-1)
-		if l.inFlight.Add(1) > int64(h.Config.MaxInFlight) || !l.arrivals.AllowN(now, 1) {
+		if l.inFlight.Add(1) > int64(h.Config.MaxInFlight) || l.arrivals != nil && !l.arrivals.AllowN(now, 1) {
 			return errOverloaded
 		}
 	}
@@ -107,6 +119,23 @@ func (h *handlers) waiting(c echo.Context) *atomic.Int64 {
 	inFlight := &h.routeOf(c).lane.inFlight
 	inFlight.Add(-1)
 	return inFlight
+}
+
+const (
+	// smallBody holds any position or protective step, and needs no reservation.
+	smallBody = 4 << 10
+	// bodyBudget bounds the larger bodies that are being read, however many clients send them slowly.
+	bodyBudget = 32 << 20
+)
+
+// reserve takes room for a body of up to maxBytes, until release is called. Bulk
+// routes, which need a role, have a budget that people cannot spend.
+func (g *gate) reserve(maxBytes int) (release func(), ok bool) {
+	reserved, size := &g.bodyBytes, int64(min(maxBytes, bodyBudget))
+	if maxBytes > maxBody {
+		reserved = &g.bulkBytes
+	}
+	return func() { reserved.Add(-size) }, reserved.Add(size) <= bodyBudget
 }
 
 // callers lists the stack without the arguments, which could be coordinates.

@@ -9,8 +9,6 @@ import (
 	"net"
 	"net/http"
 
-	"golang.org/x/net/netutil"
-
 	"nearby/internal/authz"
 )
 
@@ -27,17 +25,17 @@ type Listener struct {
 func Listen(c Config) (*Listener, error) {
 	var secure *tls.Config
 	if c.TLSCert != "" {
-		certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
-		if err != nil {
+		pair := &certificate{certFile: c.TLSCert, keyFile: c.TLSKey}
+		if err := pair.refresh(); err != nil {
 			return nil, fmt.Errorf("server.tls_cert_file and tls_key_file: %w", err)
 		}
-		secure = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}}
+		secure = &tls.Config{GetCertificate: pair.get, MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}}
 	}
 	port, err := net.Listen("tcp", c.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
-	port = netutil.LimitListener(port, c.MaxConnections)
+	port = limitConnections(port.(*net.TCPListener), c.MaxConnections)
 	if secure != nil {
 		port = tls.NewListener(port, secure)
 	}
@@ -55,7 +53,7 @@ func (l *Listener) URL() string {
 // Serve answers requests until ctx ends, and then lets those under way finish.
 func (l *Listener) Serve(ctx context.Context, handler http.Handler) error {
 	server := &http.Server{
-		Handler: handler, MaxHeaderBytes: maxHeaderBytes,
+		Handler: handler, MaxHeaderBytes: maxHeaderBytes, ConnState: noteState,
 		ReadTimeout: l.config.ReadTimeout, WriteTimeout: l.config.WriteTimeout, IdleTimeout: l.config.IdleTimeout,
 		HTTP2: &http.HTTP2Config{MaxConcurrentStreams: 100, MaxReceiveBufferPerConnection: 4 * maxBody, MaxReadFrameSize: 16 << 10},
 		// What net/http logs names the addresses of clients.

@@ -79,7 +79,7 @@ var bodies = sync.Pool{New: func() any { return new(body) }}
 func (h *handlers) decode(c echo.Context, s shape, v any) error {
 	b := bodies.Get().(*body)
 	defer func() {
-		if b.limited.R = nil; b.bytes.Cap() <= 2*maxBody {
+		if b.limited.R = nil; b.bytes.Cap() <= 4*smallBody {
 			bodies.Put(b)
 		}
 	}()
@@ -91,10 +91,25 @@ func (h *handlers) decode(c echo.Context, s shape, v any) error {
 
 func (h *handlers) receive(c echo.Context, maxBytes int, b *body) error {
 	defer h.waiting(c).Add(1)
+	// HTTP/2 carries many requests on a connection, so the limit on those is not enough.
+	receiving := &h.routeOf(c).lane.receiving
+	defer receiving.Add(-1)
+	if receiving.Add(1) > int64(h.Config.MaxConnections) {
+		return errOverloaded
+	}
 	b.bytes.Reset()
 	var err error
 	if c.Request().ContentLength <= int64(maxBytes) {
-		b.limited = io.LimitedReader{R: c.Request().Body, N: int64(maxBytes) + 1}
+		b.limited = io.LimitedReader{R: c.Request().Body, N: smallBody + 1}
+		_, err = b.bytes.ReadFrom(&b.limited)
+	}
+	if err == nil && b.bytes.Len() > smallBody {
+		release, ok := h.reserve(maxBytes)
+		defer release()
+		if !ok {
+			return errOverloaded
+		}
+		b.limited.N = int64(maxBytes - smallBody)
 		_, err = b.bytes.ReadFrom(&b.limited)
 	}
 	switch {

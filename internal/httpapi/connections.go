@@ -1,0 +1,121 @@
+package httpapi
+
+import (
+	"crypto/tls"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// minQuiet is how long a connection has to send a request before it may lose its place.
+	minQuiet = time.Second
+	// evictionSample is how many quiet connections are compared to find the one to close.
+	evictionSample = 32
+)
+
+// connections is a listener that keeps at most limit connections open. When it
+// is full, one that is idle or slow to send its headers makes way for the next,
+// so that neither kind can keep a withdrawal out.
+type connections struct {
+	*net.TCPListener
+	limit  int
+	epoch  time.Time
+	closed atomic.Bool
+
+	mu   sync.Mutex
+	open map[*connection]struct{}
+	// freed wakes Accept.
+	freed chan struct{}
+}
+
+type connection struct {
+	*net.TCPConn
+	owner *connections
+	// quietSince counts from the owner's epoch, and is zero during a request.
+	quietSince atomic.Int64
+}
+
+func limitConnections(port *net.TCPListener, limit int) *connections {
+	return &connections{TCPListener: port, limit: limit, epoch: time.Now(), open: map[*connection]struct{}{}, freed: make(chan struct{}, 1)}
+}
+
+func (l *connections) Accept() (net.Conn, error) {
+	accepted, err := l.AcceptTCP()
+	if err != nil {
+		return nil, err
+	}
+	c := &connection{TCPConn: accepted, owner: l}
+	for !l.closed.Load() {
+		added, quietest := l.add(c)
+		switch {
+		case added:
+			return c, nil
+		case quietest != nil:
+			_ = quietest.Close() // its place is free either way
+		default:
+			select {
+			case <-l.freed:
+			case <-time.After(minQuiet / 10):
+			}
+		}
+	}
+	_ = accepted.Close() // nothing was read from it
+	return nil, net.ErrClosed
+}
+
+// add takes c in if there is room, and otherwise returns a connection that may be closed, if any.
+func (l *connections) add(c *connection) (added bool, quietest *connection) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.open) < l.limit {
+		l.open[c] = struct{}{}
+		return true, nil
+	}
+	cutoff := int64(time.Since(l.epoch) - minQuiet)
+	earliest, seen := cutoff, 0
+	for other := range l.open {
+		since := other.quietSince.Load()
+		if since == 0 || since > cutoff {
+			continue
+		}
+		if since <= earliest {
+			earliest, quietest = since, other
+		}
+		if seen++; seen == evictionSample {
+			break
+		}
+	}
+	return false, quietest
+}
+
+func (l *connections) Close() error {
+	l.closed.Store(true)
+	return l.TCPListener.Close()
+}
+
+func (c *connection) Close() error {
+	c.owner.mu.Lock()
+	delete(c.owner.open, c)
+	c.owner.mu.Unlock()
+	select {
+	case c.owner.freed <- struct{}{}:
+	default:
+	}
+	return c.TCPConn.Close()
+}
+
+// noteState is the server's ConnState. A connection turns active only once its headers are whole.
+func noteState(conn net.Conn, state http.ConnState) {
+	if secure, ok := conn.(*tls.Conn); ok {
+		conn = secure.NetConn()
+	}
+	switch c := conn.(*connection); state {
+	case http.StateNew, http.StateIdle:
+		c.quietSince.Store(max(1, int64(time.Since(c.owner.epoch))))
+	default:
+		c.quietSince.Store(0)
+	}
+}
