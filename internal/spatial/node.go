@@ -17,53 +17,56 @@ const (
 	maxDepth = geo.MaxLevel + 16
 )
 
-// node is a leaf while it has no children.
+// node is a leaf while it has no children. It fills one cache line.
 type node struct {
 	children atomic.Pointer[[4]node]
-	// mask has at least the bits of every entry at or below the node.
-	mask atomic.Uint64
+	// No entry at or below the node has a bit that mask lacks, or a greater stamp.
+	mask  atomic.Uint64
+	stamp atomic.Uint32
 
 	mu      sync.Mutex
 	entries []Entry
 	// merged marks a leaf whose parent took its entries. Searches that are under
 	// way may still read it; a writer starts again from the root.
 	merged bool
-	_      [15]byte // one cache line each
 }
 
-func quadrant(at geo.Hash, id ID, depth int) int {
+func (e *Entry) quadrant(depth int) int {
 	if depth < geo.MaxLevel {
-		return at.Quadrant(depth)
+		return e.At.Quadrant(depth)
 	}
 	depth -= geo.MaxLevel
-	return int(id[len(id)-1-depth/4] >> (depth % 4 * 2) & 3)
+	return int(e.ID[len(e.ID)-1-depth/4] >> (depth % 4 * 2) & 3)
 }
 
 // lockLeaf returns the locked leaf that an entry belongs in, and its ancestors.
-// Those, and the leaf, gain the bits of mask.
-func (n *node) lockLeaf(at geo.Hash, id ID, mask Mask, path []*node) (*node, []*node) {
+// Those, and the leaf, are made to cover the entry.
+func (n *node) lockLeaf(e *Entry, path []*node) (*node, []*node) {
 	root := n
 	for {
 		children := n.children.Load()
 		if children == nil {
 			n.mu.Lock()
 			if !n.merged && n.children.Load() == nil {
-				n.cover(mask)
+				n.cover(e)
 				return n, path
 			}
 			n.mu.Unlock()
 			n, path = root, path[:0]
 			continue
 		}
-		n.cover(mask)
-		n, path = &children[quadrant(at, id, len(path))], append(path, n)
+		n.cover(e)
+		n, path = &children[e.quadrant(len(path))], append(path, n)
 	}
 }
 
 // cover writes only when it must, to keep the upper nodes shared between cores.
-func (n *node) cover(mask Mask) {
-	if !Mask(n.mask.Load()).Has(mask) {
-		n.mask.Or(uint64(mask))
+func (n *node) cover(e *Entry) {
+	if !Mask(n.mask.Load()).Has(e.Mask) {
+		n.mask.Or(uint64(e.Mask))
+	}
+	for stamp := n.stamp.Load(); stamp < e.Stamp && !n.stamp.CompareAndSwap(stamp, e.Stamp); {
+		stamp = n.stamp.Load()
 	}
 }
 
@@ -78,7 +81,7 @@ func (n *node) find(at geo.Hash, id ID) int {
 
 func (n *node) put(e Entry) {
 	var ancestors [maxDepth]*node
-	leaf, path := n.lockLeaf(e.At, e.ID, e.Mask, ancestors[:0])
+	leaf, path := n.lockLeaf(&e, ancestors[:0])
 	defer leaf.mu.Unlock()
 	if i := leaf.find(e.At, e.ID); i >= 0 {
 		leaf.entries[i] = e
@@ -95,9 +98,9 @@ func (n *node) split(depth int) {
 	}
 	children := new([4]node)
 	for _, e := range n.entries {
-		child := &children[quadrant(e.At, e.ID, depth)]
+		child := &children[e.quadrant(depth)]
 		child.entries = append(dense.Fit(child.entries), e)
-		child.cover(e.Mask)
+		child.cover(&e)
 	}
 	for i := range children {
 		children[i].split(depth + 1)
@@ -108,7 +111,7 @@ func (n *node) split(depth int) {
 
 func (n *node) delete(at geo.Hash, id ID) {
 	var ancestors [maxDepth]*node
-	leaf, path := n.lockLeaf(at, id, 0, ancestors[:0])
+	leaf, path := n.lockLeaf(&Entry{At: at, ID: id}, ancestors[:0])
 	i, last := leaf.find(at, id), len(leaf.entries)-1
 	gone := leaf.entries[i].Mask
 	leaf.entries[i] = leaf.entries[last]

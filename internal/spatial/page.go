@@ -108,16 +108,28 @@ func (p *Page) Hits() []Hit {
 // sift copies out the entries that may make the page. It calls nothing of the
 // owner's, so that it can run under a leaf's lock.
 func (p *Page) sift(entries []Entry) {
+	n := len(p.found)
+	found := slices.Grow(p.found, len(entries))[:n+len(entries)]
+	need, minStamp, sign, floor, ceiling := &p.query.Need, p.query.MinStamp, p.sign, p.floor, p.ceiling
 	for i := range entries {
 		e := &entries[i]
-		if e.Stamp < p.query.MinStamp || !p.query.Need.MayMatch(e.Mask) {
+		if e.Stamp < minStamp || !need.MayMatch(e.Mask) {
 			continue
 		}
+		// Whether an entry is in range is a toss-up, so it is counted and not
+		// branched on. That lets the loads of a leaf that is not in cache overlap.
 		rank := p.origin.Rank(e.At)
-		if key := p.sign * rank; key <= p.ceiling && key >= p.floor {
-			p.found = append(p.found, Hit{*e, rank})
-		}
+		found[n].Entry, found[n].Rank = *e, rank
+		n += count(sign*rank <= ceiling) & count(sign*rank >= floor)
 	}
+	p.found = found[:n]
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 // admit puts the sifted hits in their places.

@@ -65,7 +65,7 @@ func (p *Page) read(n *node, cell geo.Cell) {
 }
 
 func (p *Page) consider(n *node, cell geo.Cell) {
-	if !p.query.Need.MayMatch(Mask(n.mask.Load())) {
+	if n.stamp.Load() < p.query.MinStamp || !p.query.Need.MayMatch(Mask(n.mask.Load())) {
 		return
 	}
 	if best, ok := p.Wants(cell); ok {

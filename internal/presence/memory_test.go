@@ -1,0 +1,64 @@
+package presence
+
+import (
+	"runtime"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"nearby/internal/geo"
+	"nearby/internal/person"
+	"nearby/internal/privacy"
+)
+
+func numbered(i int, expires time.Time) Member {
+	at := geo.Wrap(10, 10).Offset(geo.Meters(i%300), geo.Meters(i/300))
+	m := Member{ID: person.ID{9: byte(i >> 16), 10: byte(i >> 8), 11: byte(i)}, At: privacy.RestoreCloaked(at.Hash().Bits()), Listed: true, Expires: expires}
+	if i%2 == 0 {
+		m.Profile = Profile{Revision: 1, Card: []byte("{}")}
+	}
+	return m
+}
+
+func TestASweepNeverTakesSomeoneWhoHasJustRenewed(t *testing.T) {
+	const size = 5000
+	now := time.Now()
+	set, deadline := NewMemory(nil, now), now.Add(time.Minute)
+	for i := range size {
+		require.NoError(t, set.Put(t.Context(), numbered(i, deadline), now))
+	}
+	var sweeping sync.WaitGroup
+	sweeping.Go(func() { set.Sweep(t.Context(), deadline) })
+	renewed := 0
+	for i := range size {
+		if ok, _ := set.Renew(t.Context(), numbered(i, deadline.Add(time.Minute)), now); ok {
+			renewed++
+		}
+	}
+	sweeping.Wait()
+	hits, err := set.Nearest(t.Context(), Query{Origin: geo.Wrap(10, 10).Hash(), Radius: 1000, Limit: size, Now: deadline}, nil)
+	require.NoError(t, err)
+	assert.Len(t, hits, renewed)
+	assert.Equal(t, renewed, set.rows.Len())
+}
+
+func TestMemoryReturnsOnceEveryoneHasExpired(t *testing.T) {
+	heap := func() float64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapAlloc)
+	}
+	now := time.Now()
+	set, empty := NewMemory(nil, now), heap()
+	for i := range 30_000 {
+		require.NoError(t, set.Put(t.Context(), numbered(i, now.Add(time.Minute)), now))
+	}
+	full := heap()
+	set.Sweep(t.Context(), now.Add(time.Minute))
+	assert.Less(t, heap()-empty, (full-empty)/20)
+	assert.Zero(t, set.rows.Len()+set.extras.Len()+set.index(Space{}).Len())
+}
