@@ -58,7 +58,6 @@ func Check(file *placefile.File, progress Progress) (*Plan, error) {
 
 func (p *Plan) check(file *placefile.File, progress Progress) error {
 	const step = 1000
-	var record []byte
 	err := file.Read(func(row placefile.Row) error {
 		if p.Rows++; p.Rows%step == 0 {
 			progress(step)
@@ -66,9 +65,7 @@ func (p *Plan) check(file *placefile.File, progress Progress) error {
 		if row.Err != nil {
 			return p.reject(row.Location, row.Err.Error())
 		}
-		record = append(append(record[:0], row.Place.ID()...), 0)
-		record = append(appendLocation(record, row.Location), row.Place.Packed()...)
-		return p.rows.add(record)
+		return p.add(row.Place, row.Location)
 	})
 	if progress(p.Rows % step); err != nil {
 		return err
@@ -81,6 +78,11 @@ func (p *Plan) check(file *placefile.File, progress Progress) error {
 			}
 			return p.reject(at, fmt.Sprintf("id %q repeats %v with other values; the first stays", id, first))
 		})
+}
+
+func (p *Plan) add(place places.Place, at placefile.Location) error {
+	record := append(append(make([]byte, 0, 512), place.ID()...), 0)
+	return p.rows.add(append(appendLocation(record, at), place.Packed()...))
 }
 
 func (p *Plan) reject(at placefile.Location, reason string) error {

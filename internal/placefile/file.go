@@ -61,17 +61,6 @@ type Row struct {
 	Err   error
 }
 
-// Mapping is how a file is read.
-type Mapping struct {
-	Format string
-	// Fields says where each field comes from.
-	Fields     map[Field]string
-	Attributes []Column
-}
-
-// Column is an attribute, and the type that it was found to have.
-type Column struct{ Name, Type string }
-
 // draft is a row whose place has yet to be checked. An empty id is derived.
 type draft struct {
 	Location

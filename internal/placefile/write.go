@@ -16,8 +16,24 @@ import (
 // Source visits places until visit fails. It gives the same ones each time.
 type Source func(visit func(places.Place) error) error
 
-// WriteGeoJSON writes a FeatureCollection, a feature to a line.
-func WriteGeoJSON(w io.Writer, source Source) error {
+// Writer writes places in one format.
+type Writer func(io.Writer, Source) error
+
+// WriterOf returns the writer of csv, tsv or geojson. With no format, it is csv.
+func WriterOf(format string) (Writer, error) {
+	switch strings.ToLower(format) {
+	case "", "csv":
+		return func(w io.Writer, source Source) error { return writeTable(w, source, ',') }, nil
+	case "tsv":
+		return func(w io.Writer, source Source) error { return writeTable(w, source, '\t') }, nil
+	case "geojson", "json":
+		return writeGeoJSON, nil
+	}
+	return nil, fmt.Errorf("cannot write %q; the formats are csv, tsv and geojson", format)
+}
+
+// writeGeoJSON writes a FeatureCollection, a feature to a line.
+func writeGeoJSON(w io.Writer, source Source) error {
 	out, lead := bufio.NewWriter(w), "\n"
 	// A bufio.Writer keeps its first error for Flush.
 	_, _ = out.WriteString(`{"type":"FeatureCollection","features":[`)
@@ -45,9 +61,9 @@ func WriteGeoJSON(w io.Writer, source Source) error {
 	return out.Flush()
 }
 
-// WriteCSV writes a table that no spreadsheet takes a formula from. An attribute
+// writeTable writes a table that no spreadsheet takes a formula from. An attribute
 // that bare cells cannot carry, such as a list, is written as JSON.
-func WriteCSV(w io.Writer, source Source, separator rune) error {
+func writeTable(w io.Writer, source Source, separator rune) error {
 	columns, err := exportColumns(source)
 	if err != nil {
 		return err

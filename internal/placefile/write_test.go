@@ -18,18 +18,22 @@ import (
 	"nearby/internal/testkit/shareddata"
 )
 
-func exports(t require.TestingT, all []places.Place) map[rune]string {
+func exports(t require.TestingT, all []places.Place) map[string]string {
 	source := func(visit func(places.Place) error) error {
 		for _, p := range all {
 			require.NoError(t, visit(p))
 		}
 		return nil
 	}
-	var commas, tabs, features strings.Builder
-	require.NoError(t, placefile.WriteCSV(&commas, source, ','))
-	require.NoError(t, placefile.WriteCSV(&tabs, source, '\t'))
-	require.NoError(t, placefile.WriteGeoJSON(&features, source))
-	return map[rune]string{',': commas.String(), '\t': tabs.String(), '{': features.String()}
+	files := map[string]string{}
+	for _, format := range []string{"csv", "tsv", "geojson"} {
+		write, err := placefile.WriterOf(format)
+		require.NoError(t, err)
+		var file strings.Builder
+		require.NoError(t, write(&file, source))
+		files[format] = file.String()
+	}
+	return files
 }
 
 func requireRoundTrip(t require.TestingT, all []places.Place) {
@@ -84,7 +88,7 @@ func TestAnExportReadsBackTheSameAndHoldsNoFormula(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		all := drawPlaces(t)
 		requireRoundTrip(t, all)
-		rows, err := csv.NewReader(strings.NewReader(exports(t, all)[','])).ReadAll()
+		rows, err := csv.NewReader(strings.NewReader(exports(t, all)["csv"])).ReadAll()
 		require.NoError(t, err)
 		for _, row := range rows {
 			for _, cell := range row {

@@ -22,9 +22,8 @@ type Page struct {
 	Matches []Match
 	// Next is the cursor of the next page, and is empty on the last.
 	Next []byte
-	// Datum and Unit are those that the caller asked for.
-	Datum geo.Datum
-	Unit  geo.Meters
+	// Unit is the length of the search's unit.
+	Unit geo.Meters
 
 	found spatial.Page
 	scope []byte
@@ -41,7 +40,7 @@ func (s *Service) Search(ctx context.Context, caller authz.Caller, name string, 
 	if err != nil {
 		return err
 	}
-	page.Datum, page.Unit = q.datum, q.unit
+	page.Unit = q.unit
 	return s.read(ctx, name, func(c *collection) error {
 		if search.From != "" {
 			from, found := c.get(search.From)

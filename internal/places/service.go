@@ -125,18 +125,20 @@ func (s *Service) admit(ctx context.Context, caller *authz.Caller, now time.Time
 	return s.Limiter.Spend(ctx, caller.ID, now, allowance)
 }
 
-// admitManager lets in those who may change places.
+// Managers are the roles that may change places.
+const Managers = authz.Service | authz.Admin
+
 func (s *Service) admitManager(ctx context.Context, caller *authz.Caller) error {
 	if err := s.admit(ctx, caller, s.Now()); err != nil {
 		return err
 	}
-	return caller.Require(authz.Service | authz.Admin)
+	return caller.Require(Managers)
 }
 
 // Summary describes a collection.
 type Summary struct {
-	Name  string `json:"name"`
-	Count int    `json:"count"`
+	Count int
+	Name  string
 }
 
 // Describe returns the summary of one collection.
@@ -145,7 +147,7 @@ func (s *Service) Describe(ctx context.Context, caller authz.Caller, name string
 		return summary, err
 	}
 	err = s.read(ctx, name, func(c *collection) error {
-		summary = Summary{name, c.byID.Len()}
+		summary = Summary{c.byID.Len(), name}
 		return nil
 	})
 	return summary, err
@@ -161,7 +163,7 @@ func (s *Service) Collections(ctx context.Context, caller authz.Caller) (all []S
 		defer s.mu.RUnlock()
 		all = []Summary{}
 		for _, name := range slices.Sorted(maps.Keys(s.collections)) {
-			all = append(all, Summary{name, s.collections[name].byID.Len()})
+			all = append(all, Summary{s.collections[name].byID.Len(), name})
 		}
 		return nil
 	})

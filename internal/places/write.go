@@ -19,8 +19,11 @@ const (
 	keySeparator            = "\x00"
 )
 
-// MaxBatch is the most places that one transaction changes.
-const MaxBatch = 2000
+// The limits of a batch, which is one transaction: its places, and its size as JSON.
+const (
+	MaxBatch      = 2000
+	MaxBatchBytes = 1 << 20
+)
 
 func keyOf(collection, id string) []byte { return []byte(collection + keySeparator + id) }
 
