@@ -64,15 +64,20 @@ func (c *Cloak) widen(keys cloakKeys, id person.ID, standard Cloaked) Cloaked {
 
 // scale is the three steps at one size.
 type scale struct {
-	shift, jitter, reach geo.Meters
-	sites                lattice
+	shift         shift
+	sites         lattice
+	jitter, reach geo.Meters
 }
 
 func newScale(cfg Config, times geo.Meters) scale {
-	s := scale{shift: cfg.Shift * times, jitter: cfg.Jitter * times, sites: newLattice(cfg.Cell * times)}
+	s := scale{
+		shift:  shift{sigma: float64(cfg.Shift * times / geo.EarthRadius), nodes: float64(geo.EarthRadius / (driftCells * cfg.Cell * times))},
+		sites:  newLattice(cfg.Cell * times),
+		jitter: cfg.Jitter * times,
+	}
 	// The nearest site is no farther than the one in the same cell. The extra
 	// metre is for rounding.
-	s.reach = cut*s.shift + math.Sqrt2*cfg.Cell*times + cut*s.jitter + 1
+	s.reach = (cut*cfg.Shift+math.Sqrt2*cfg.Cell+cut*cfg.Jitter)*times + 1
 	return s
 }
 
@@ -80,22 +85,8 @@ func (s *scale) apply(key cipher.Block, id person.ID, p geo.Point) Cloaked {
 	d := openDraws(key, id)
 	defer d.close()
 	// Nothing but the site passes this line.
-	site := s.sites.snap(d, s.shifted(d, p))
-	north, east := d.gaussian2(forJitter, site.cell)
+	site := s.sites.snap(d, s.shift.apply(d, p))
+	north, east := d.gaussian2(site.cell)
 	at := geo.Wrap(geo.Degrees(site.lat*radian), geo.Degrees(site.lon*radian))
 	return Cloaked{hash: at.Offset(geo.Meters(north)*s.jitter, geo.Meters(east)*s.jitter).Hash()}
-}
-
-// shifted moves p by the person's offset. The offset is a vector in space, whose
-// shadow on the ground is Gaussian everywhere: one held as north and east would
-// spin around a pole, and so tell on which side of it a person stands.
-func (s *scale) shifted(d *draws, p geo.Point) bearings {
-	sinLat, cosLat := math.Sincos(float64(p.Lat()) / radian)
-	sinLon, cosLon := math.Sincos(float64(p.Lon()) / radian)
-	x, y, z := cosLat*cosLon, cosLat*sinLon, sinLat
-	dx, dy, dz := d.gaussian3(forShift, cell{})
-	up, size := dx*x+dy*y+dz*z, float64(s.shift/geo.EarthRadius)
-	x, y, z = x+size*(dx-up*x), y+size*(dy-up*y), z+size*(dz-up*z)
-	level, length := math.Sqrt(x*x+y*y), math.Sqrt(x*x+y*y+z*z)
-	return bearings{math.Atan2(z, level), math.Atan2(y, x), level / length, z / length}
 }

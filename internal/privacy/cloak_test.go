@@ -131,7 +131,7 @@ func TestGoldenCloak(t *testing.T) {
 		fmt.Fprintln(sum, c.Person(testID(n), f, p).Hash().Text(9), c.Courier(testID(n), f, p).Hash().Text(9))
 	}
 	require.Equal(t, "v1 shift_sigma_m=170 cell_m=400 jitter_sigma_m=140 wide_scale=5", DefaultConfig().CloakID())
-	require.Equal(t, "0d69059148161d1abdb136e1", fmt.Sprintf("%x", sum.Sum(nil)[:12]))
+	require.Equal(t, "0edded0ee6f288caecf69a19", fmt.Sprintf("%x", sum.Sum(nil)[:12]))
 }
 
 func BenchmarkCloak(b *testing.B) {

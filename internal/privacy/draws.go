@@ -52,43 +52,55 @@ const (
 // cell names a cell of a lattice.
 type cell struct{ row, col int32 }
 
-// uniform returns four numbers that are strictly between 0 and 1.
-func (d *draws) uniform(use purpose, at cell, attempt uint32) (a, b, c, e float64) {
+// node names a corner of a grid of cubes that fills space.
+type node [3]int32
+
+// words returns the random bits for one label.
+func (d *draws) words(use purpose, a, b, c int32) (w0, w1, w2 uint32) {
 	le := binary.LittleEndian
-	le.PutUint64(d.block[:], le.Uint64(d.person[:])^(uint64(use)|uint64(attempt)<<32))
-	le.PutUint64(d.block[8:], le.Uint64(d.person[8:])^(uint64(uint32(at.row))|uint64(uint32(at.col))<<32))
+	le.PutUint64(d.block[:], le.Uint64(d.person[:])^(uint64(use)|uint64(uint32(a))<<32))
+	le.PutUint64(d.block[8:], le.Uint64(d.person[8:])^(uint64(uint32(b))|uint64(uint32(c))<<32))
 	d.key.Encrypt(d.block[:], d.block[:])
-	unit := func(i int) float64 { return (float64(le.Uint32(d.block[i:])) + 0.5) / (1 << 32) }
-	return unit(0), unit(4), unit(8), unit(12)
+	return le.Uint32(d.block[:]), le.Uint32(d.block[4:]), le.Uint32(d.block[8:])
+}
+
+// uniform returns a cell's site, as two numbers that are strictly between 0 and 1.
+func (d *draws) uniform(at cell) (u, v float64) {
+	a, b, _ := d.words(forSite, at.row, at.col, 0)
+	return (float64(a) + 0.5) / (1 << 32), (float64(b) + 0.5) / (1 << 32)
 }
 
 // cut is the greatest length of an offset, in standard deviations. A longer one
 // is drawn again: clamping would pile offsets up on a circle around the person.
 const cut = 3
 
-// gaussian2 returns a standard Gaussian offset in the plane.
-func (d *draws) gaussian2(use purpose, at cell) (x, y float64) {
-	for attempt := uint32(0); ; attempt++ {
-		u, turn, _, _ := d.uniform(use, at, attempt)
-		if x, y = boxMuller(u, turn); x*x+y*y <= cut*cut {
+// gaussian2 returns a cell's jitter: a standard Gaussian offset in the plane, cut.
+func (d *draws) gaussian2(at cell) (x, y float64) {
+	for attempt := int32(0); ; attempt++ {
+		a, b, _ := d.words(forJitter, at.row, at.col, attempt)
+		if x, y = gaussian(a), gaussian(b); x*x+y*y <= cut*cut {
 			return x, y
 		}
 	}
 }
 
-// gaussian3 returns a standard Gaussian offset in space.
-func (d *draws) gaussian3(use purpose, at cell) (x, y, z float64) {
-	for attempt := uint32(0); ; attempt++ {
-		u, turn, v, tilt := d.uniform(use, at, attempt)
-		x, y = boxMuller(u, turn)
-		if z, _ = boxMuller(v, tilt); x*x+y*y+z*z <= cut*cut {
-			return x, y, z
-		}
-	}
+// gaussian3 returns a node's share of the shift: a standard Gaussian offset in space.
+func (d *draws) gaussian3(at node) vector {
+	a, b, c := d.words(forShift, at[0], at[1], at[2])
+	return vector{gaussian(a), gaussian(b), gaussian(c)}
 }
 
-func boxMuller(u, turn float64) (x, y float64) {
-	length := math.Sqrt(-2 * math.Log(u))
-	sin, cos := math.Sincos(2 * math.Pi * turn)
-	return length * cos, length * sin
+// quantiles cut the standard Gaussian into equally likely slices.
+var quantiles = func() (q [1024]float64) {
+	for i := range q {
+		q[i] = math.Sqrt2 * math.Erfinv((2*float64(i)+1)/float64(len(q))-1)
+	}
+	return q
+}()
+
+// gaussian turns random bits into a standard Gaussian number. Summing three
+// slices smooths their steps and restores the tails, at a fraction of the cost of a logarithm.
+func gaussian(bits uint32) float64 {
+	const invSqrt3 = 0.5773502691896258
+	return (quantiles[bits&1023] + quantiles[bits>>10&1023] + quantiles[bits>>20&1023]) * invSqrt3
 }

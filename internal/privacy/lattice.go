@@ -51,7 +51,7 @@ func (l *lattice) snap(d *draws, p bearings) site {
 // within returns how far up and across its cell a site is. Cells taper towards
 // a pole, so an even spread over the ground favours their wider end.
 func (l *lattice) within(d *draws, at cell) (north, east float64) {
-	u, east, _, _ := d.uniform(forSite, at, 0)
+	u, east := d.uniform(at)
 	bottom, top := float64(at.row), float64(at.row+1)
 	if rows := float64(len(l.columns)); top > rows/2 {
 		bottom, top = rows-bottom, rows-top
