@@ -102,6 +102,48 @@ func (e ReceiptResult) Valid() bool {
 	}
 }
 
+// Defines values for ShakeReceiptResult.
+const (
+	ShakeReceiptResultHeld   ShakeReceiptResult = "held"
+	ShakeReceiptResultShaken ShakeReceiptResult = "shaken"
+)
+
+// Valid indicates whether the value is a known member of the ShakeReceiptResult enum.
+func (e ShakeReceiptResult) Valid() bool {
+	switch e {
+	case ShakeReceiptResultHeld:
+		return true
+	case ShakeReceiptResultShaken:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ShareState.
+const (
+	ShareStateEnded   ShareState = "ended"
+	ShareStateExpired ShareState = "expired"
+	ShareStateLive    ShareState = "live"
+	ShareStateRevoked ShareState = "revoked"
+)
+
+// Valid indicates whether the value is a known member of the ShareState enum.
+func (e ShareState) Valid() bool {
+	switch e {
+	case ShareStateEnded:
+		return true
+	case ShareStateExpired:
+		return true
+	case ShareStateLive:
+		return true
+	case ShareStateRevoked:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for Unseen.
 const (
 	UnseenConsentOutdated Unseen = "consent_outdated"
@@ -217,12 +259,86 @@ type ConsentState struct {
 	NoticeVersion string `json:"notice_version,omitempty"`
 }
 
+// CourierPage defines model for CourierPage.
+type CourierPage struct {
+	Couriers []NearCourier `json:"couriers"`
+
+	// NextCursor Absent on the last page.
+	NextCursor string `json:"next_cursor,omitempty"`
+}
+
+// CourierPosition defines model for CourierPosition.
+type CourierPosition struct {
+	// AccuracyM Absent if unknown.
+	AccuracyM float64 `json:"accuracy_m,omitempty"`
+
+	// AgeMs How long before this reply the phone measured it.
+	AgeMs int64   `json:"age_ms"`
+	Lat   float64 `json:"lat"`
+	Lon   float64 `json:"lon"`
+}
+
+// CourierSearch defines model for CourierSearch.
+type CourierSearch struct {
+	// Cursor A page's `next_cursor`, sent with the same point and radius within 10 minutes.
+	Cursor string `json:"cursor,omitempty"`
+
+	// Datum The system that coordinates are written in. The default is the deployment's.
+	Datum *Datum `json:"datum,omitempty"`
+
+	// Lat Example: 52.52
+	Lat   *float64 `json:"lat"`
+	Limit *int     `json:"limit,omitempty"`
+
+	// Lon Example: 13.405
+	Lon *float64 `json:"lon"`
+
+	// RadiusM Example: 2000
+	RadiusM *float64 `json:"radius_m,omitempty"`
+}
+
+// CourierStanding defines model for CourierStanding.
+type CourierStanding struct {
+	EnrolledAt time.Time `json:"enrolled_at"`
+
+	// ID Their id as a courier, which cannot be linked to their id as a person.
+	ID      string `json:"id"`
+	OnShift bool   `json:"on_shift"`
+}
+
 // Datum The system that coordinates are written in. The default is the deployment's.
 type Datum string
+
+// DispatchPage defines model for DispatchPage.
+type DispatchPage struct {
+	Couriers []LocatedCourier `json:"couriers"`
+
+	// NextCursor Absent on the last page.
+	NextCursor string `json:"next_cursor,omitempty"`
+}
+
+// LocatedCourier defines model for LocatedCourier.
+type LocatedCourier struct {
+	DistanceM float64 `json:"distance_m"`
+	ID        string  `json:"id"`
+	Issuer    string  `json:"issuer"`
+
+	// Mocked The phone's own flag.
+	Mocked   bool            `json:"mocked,omitempty"`
+	Position CourierPosition `json:"position"`
+	Subject  string          `json:"subject"`
+}
 
 // NameList defines model for NameList.
 type NameList struct {
 	People []PersonName `json:"people"`
+}
+
+// NearCourier defines model for NearCourier.
+type NearCourier struct {
+	// BucketM The upper edge of the bucket that holds the distance to their cloaked point.
+	BucketM int    `json:"bucket_m"`
+	ID      string `json:"id"`
 }
 
 // NearbyPage defines model for NearbyPage.
@@ -373,6 +489,81 @@ type ResolveRequest struct {
 	Subjects []string `json:"subjects,omitempty"`
 }
 
+// ShakeMatches defines model for ShakeMatches.
+type ShakeMatches struct {
+	// NextCursor Absent on the last page.
+	NextCursor string      `json:"next_cursor,omitempty"`
+	People     []Neighbour `json:"people"`
+
+	// Ready Until it is true, `people` is empty.
+	Ready     bool  `json:"ready"`
+	ReadyInMs int64 `json:"ready_in_ms,omitempty"`
+}
+
+// ShakeReceipt defines model for ShakeReceipt.
+type ShakeReceipt struct {
+	// ExpiresInMs When they no longer can.
+	ExpiresInMs int64  `json:"expires_in_ms,omitempty"`
+	ID          string `json:"id,omitempty"`
+
+	// ReadyInMs When the matches can be read.
+	ReadyInMs int64 `json:"ready_in_ms,omitempty"`
+
+	// Result `held` is an impossible jump. It has no id, and another shake can confirm it.
+	Result ShakeReceiptResult `json:"result"`
+}
+
+// ShakeReceiptResult `held` is an impossible jump. It has no id, and another shake can confirm it.
+type ShakeReceiptResult string
+
+// Share defines model for Share.
+type Share struct {
+	CourierID string           `json:"courier_id"`
+	ExpiresAt time.Time        `json:"expires_at"`
+	GrantedAt time.Time        `json:"granted_at"`
+	ID        string           `json:"id"`
+	Position  *CourierPosition `json:"position,omitempty"`
+
+	// State `ended` is any other cause, such as the end of the shift.
+	State ShareState `json:"state"`
+}
+
+// ShareState `ended` is any other cause, such as the end of the shift.
+type ShareState string
+
+// ShareList defines model for ShareList.
+type ShareList struct {
+	Shares []Share `json:"shares"`
+}
+
+// ShareOffer defines model for ShareOffer.
+type ShareOffer struct {
+	Courier  ShareParty `json:"courier"`
+	Customer ShareParty `json:"customer"`
+
+	// ExpiresInS At most `couriers.max_share_length`.
+	ExpiresInS *int `json:"expires_in_s,omitempty"`
+
+	// Order Makes a retry safe. While a share for the same order, courier and customer is live, that one is returned.
+	Order string `json:"order,omitempty"`
+}
+
+// ShareParty defines model for ShareParty.
+type ShareParty struct {
+	// Issuer By default the first that the backend acts for.
+	Issuer  string `json:"issuer,omitempty"`
+	Subject string `json:"subject"`
+}
+
+// ShareTicket defines model for ShareTicket.
+type ShareTicket struct {
+	ExpiresAt time.Time `json:"expires_at"`
+
+	// Path The stream's path on this server, with the ticket in it.
+	Path   string `json:"path"`
+	Ticket string `json:"ticket"`
+}
+
 // Status defines model for Status.
 type Status struct {
 	// Status Example: ok
@@ -398,11 +589,37 @@ type PersonID = string
 // PurposeName defines model for PurposeName.
 type PurposeName = Purpose
 
+// GetShakeMatchesParams defines parameters for GetShakeMatches.
+type GetShakeMatchesParams struct {
+	Limit  *int    `form:"limit,omitempty" json:"limit,omitempty"`
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// GetShareParams defines parameters for GetShare.
+type GetShareParams struct {
+	Datum *Datum `form:"datum,omitempty" json:"datum,omitempty"`
+}
+
+// FollowShareParams defines parameters for FollowShare.
+type FollowShareParams struct {
+	Ticket *string `form:"ticket,omitempty" json:"ticket,omitempty"`
+	Datum  *Datum  `form:"datum,omitempty" json:"datum,omitempty"`
+}
+
+// DispatchCouriersJSONRequestBody defines body for DispatchCouriers for application/json ContentType.
+type DispatchCouriersJSONRequestBody = CourierSearch
+
+// SearchCouriersJSONRequestBody defines body for SearchCouriers for application/json ContentType.
+type SearchCouriersJSONRequestBody = CourierSearch
+
 // UpdateMeJSONRequestBody defines body for UpdateMe for application/json ContentType.
 type UpdateMeJSONRequestBody = AccountPatch
 
 // GrantConsentJSONRequestBody defines body for GrantConsent for application/json ContentType.
 type GrantConsentJSONRequestBody = ConsentGrant
+
+// PutCourierPositionJSONRequestBody defines body for PutCourierPosition for application/json ContentType.
+type PutCourierPositionJSONRequestBody = Position
 
 // PutPositionJSONRequestBody defines body for PutPosition for application/json ContentType.
 type PutPositionJSONRequestBody = Position
@@ -412,6 +629,12 @@ type SearchNearbyJSONRequestBody = NearbySearch
 
 // ResolvePeopleJSONRequestBody defines body for ResolvePeople for application/json ContentType.
 type ResolvePeopleJSONRequestBody = ResolveRequest
+
+// ShakeJSONRequestBody defines body for Shake for application/json ContentType.
+type ShakeJSONRequestBody = Position
+
+// GrantShareJSONRequestBody defines body for GrantShare for application/json ContentType.
+type GrantShareJSONRequestBody = ShareOffer
 
 // Getter for additional properties for PersonExport. Returns the specified
 // element and whether it was found
@@ -703,6 +926,42 @@ type ClientInterface interface {
 	// Corresponds with GET /readyz (the `Ready` operationId).
 	Ready(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// DispatchCouriersWithBody The exact nearest couriers
+	//
+	// For `service`. `Nearby-Issuer` and `Nearby-Pool` choose the pool. `radius_m` is 20,000 by default, and at most 200,000.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/couriers/dispatch (the `DispatchCouriers` operationId).
+	DispatchCouriersWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DispatchCouriers The exact nearest couriers
+	//
+	// For `service`. `Nearby-Issuer` and `Nearby-Pool` choose the pool. `radius_m` is 20,000 by default, and at most 200,000.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/couriers/dispatch (the `DispatchCouriers` operationId).
+	DispatchCouriers(ctx context.Context, body DispatchCouriersJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SearchCouriersWithBody Couriers near a point, in buckets
+	//
+	// For any person. The point is not kept. `radius_m` rounds up to a bucket edge; the default and the most is the last edge.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/couriers/nearby (the `SearchCouriers` operationId).
+	SearchCouriersWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SearchCouriers Couriers near a point, in buckets
+	//
+	// For any person. The point is not kept. `radius_m` rounds up to a bucket edge; the default and the most is the last edge.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/couriers/nearby (the `SearchCouriers` operationId).
+	SearchCouriers(ctx context.Context, body SearchCouriersJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// EraseMe Erase the caller
 	//
 	// What stays, under the opaque id, is other people's blocks, a standing measure of staff, and time-limited proof of consent.
@@ -768,6 +1027,57 @@ type ClientInterface interface {
 	//
 	// Corresponds with PUT /v1/me/consents/{purpose} (the `GrantConsent` operationId).
 	GrantConsent(ctx context.Context, purpose PurposeName, body GrantConsentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UnenrolCourier End an enrolment
+	//
+	// For the backend or the courier. It ends the shift and its shares.
+	//
+	// Corresponds with DELETE /v1/me/courier (the `UnenrolCourier` operationId).
+	UnenrolCourier(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetCourier The caller's standing as a courier
+	//
+	// Corresponds with GET /v1/me/courier (the `GetCourier` operationId).
+	GetCourier(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// EnrolCourier Enrol a courier
+	//
+	// Only for `service`, acting for the person with `Nearby-Subject`. It grants no consent.
+	//
+	// Corresponds with PUT /v1/me/courier (the `EnrolCourier` operationId).
+	EnrolCourier(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PutCourierPositionWithBody Report a courier's position
+	//
+	// As often as once a second. `visible` and `reason` are about customers' searches; dispatch and shares get every fix that is `moved`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /v1/me/courier/position (the `PutCourierPosition` operationId).
+	PutCourierPositionWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PutCourierPosition Report a courier's position
+	//
+	// As often as once a second. `visible` and `reason` are about customers' searches; dispatch and shares get every fix that is `moved`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PUT /v1/me/courier/position (the `PutCourierPosition` operationId).
+	PutCourierPosition(ctx context.Context, body PutCourierPositionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// EndShift End a shift
+	//
+	// The position is forgotten, and every share has ended, before this returns.
+	//
+	// Corresponds with DELETE /v1/me/courier/shift (the `EndShift` operationId).
+	EndShift(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// StartShift Start a shift
+	//
+	// Needs enrolment and consent to `courier`. The person is out of people nearby until the shift ends.
+	//
+	// Corresponds with PUT /v1/me/courier/shift (the `StartShift` operationId).
+	StartShift(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ExportMe Everything held on the caller
 	//
@@ -844,6 +1154,82 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /v1/people/resolve (the `ResolvePeople` operationId).
 	ResolvePeople(ctx context.Context, body ResolvePeopleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ShakeWithBody Shake
+	//
+	// Needs consent to `shake`. Read the matches after `ready_in_ms`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/shakes (the `Shake` operationId).
+	ShakeWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Shake Shake
+	//
+	// Needs consent to `shake`. Read the matches after `ready_in_ms`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/shakes (the `Shake` operationId).
+	Shake(ctx context.Context, body ShakeJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetShakeMatches Who shook at the same time
+	//
+	// Nearest first, from cloaked point to cloaked point.
+	//
+	// Corresponds with GET /v1/shakes/{id} (the `GetShakeMatches` operationId).
+	GetShakeMatches(ctx context.Context, id string, params *GetShakeMatchesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListShares The live shares that the caller holds as a customer
+	//
+	// Corresponds with GET /v1/shares (the `ListShares` operationId).
+	ListShares(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GrantShareWithBody Let a customer follow a courier
+	//
+	// For `service`. The courier must be on shift.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/shares (the `GrantShare` operationId).
+	GrantShareWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GrantShare Let a customer follow a courier
+	//
+	// For `service`. The courier must be on shift.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/shares (the `GrantShare` operationId).
+	GrantShare(ctx context.Context, body GrantShareJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RevokeShare Revoke a share
+	//
+	// For `service` or its customer. Open streams close, and no later position reaches them.
+	//
+	// Corresponds with DELETE /v1/shares/{id} (the `RevokeShare` operationId).
+	RevokeShare(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetShare A share, and the courier's position
+	//
+	// For its customer or `service`.
+	//
+	// Corresponds with GET /v1/shares/{id} (the `GetShare` operationId).
+	GetShare(ctx context.Context, id string, params *GetShareParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// FollowShare Follow a share as server-sent events
+	//
+	// Send a token or a `ticket`. A `position` event holds a CourierPosition, `lost` says that it has expired, and the last event, `end`, has a `reason`.
+	//
+	// Corresponds with GET /v1/shares/{id}/events (the `FollowShare` operationId).
+	FollowShare(ctx context.Context, id string, params *FollowShareParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateShareTicket A ticket for a browser's EventSource
+	//
+	// It opens this share's stream for up to 10 minutes, and does nothing else.
+	//
+	// Corresponds with POST /v1/shares/{id}/ticket (the `CreateShareTicket` operationId).
+	CreateShareTicket(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
 }
 
 // Health Is the process alive?
@@ -883,6 +1269,82 @@ func (c *Client) Metrics(ctx context.Context, reqEditors ...RequestEditorFn) (*h
 // Corresponds with GET /readyz (the `Ready` operationId).
 func (c *Client) Ready(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewReadyRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DispatchCouriersWithBody The exact nearest couriers
+//
+// For `service`. `Nearby-Issuer` and `Nearby-Pool` choose the pool. `radius_m` is 20,000 by default, and at most 200,000.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/couriers/dispatch (the `DispatchCouriers` operationId).
+func (c *Client) DispatchCouriersWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDispatchCouriersRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DispatchCouriers The exact nearest couriers
+//
+// For `service`. `Nearby-Issuer` and `Nearby-Pool` choose the pool. `radius_m` is 20,000 by default, and at most 200,000.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/couriers/dispatch (the `DispatchCouriers` operationId).
+func (c *Client) DispatchCouriers(ctx context.Context, body DispatchCouriersJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDispatchCouriersRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SearchCouriersWithBody Couriers near a point, in buckets
+//
+// For any person. The point is not kept. `radius_m` rounds up to a bucket edge; the default and the most is the last edge.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/couriers/nearby (the `SearchCouriers` operationId).
+func (c *Client) SearchCouriersWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSearchCouriersRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SearchCouriers Couriers near a point, in buckets
+//
+// For any person. The point is not kept. `radius_m` rounds up to a bucket edge; the default and the most is the last edge.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/couriers/nearby (the `SearchCouriers` operationId).
+func (c *Client) SearchCouriers(ctx context.Context, body SearchCouriersJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSearchCouriersRequest(c.Server, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1049,6 +1511,127 @@ func (c *Client) GrantConsentWithBody(ctx context.Context, purpose PurposeName, 
 // Corresponds with PUT /v1/me/consents/{purpose} (the `GrantConsent` operationId).
 func (c *Client) GrantConsent(ctx context.Context, purpose PurposeName, body GrantConsentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGrantConsentRequest(c.Server, purpose, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UnenrolCourier End an enrolment
+//
+// For the backend or the courier. It ends the shift and its shares.
+//
+// Corresponds with DELETE /v1/me/courier (the `UnenrolCourier` operationId).
+func (c *Client) UnenrolCourier(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUnenrolCourierRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetCourier The caller's standing as a courier
+//
+// Corresponds with GET /v1/me/courier (the `GetCourier` operationId).
+func (c *Client) GetCourier(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetCourierRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// EnrolCourier Enrol a courier
+//
+// Only for `service`, acting for the person with `Nearby-Subject`. It grants no consent.
+//
+// Corresponds with PUT /v1/me/courier (the `EnrolCourier` operationId).
+func (c *Client) EnrolCourier(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewEnrolCourierRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PutCourierPositionWithBody Report a courier's position
+//
+// As often as once a second. `visible` and `reason` are about customers' searches; dispatch and shares get every fix that is `moved`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /v1/me/courier/position (the `PutCourierPosition` operationId).
+func (c *Client) PutCourierPositionWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPutCourierPositionRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PutCourierPosition Report a courier's position
+//
+// As often as once a second. `visible` and `reason` are about customers' searches; dispatch and shares get every fix that is `moved`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /v1/me/courier/position (the `PutCourierPosition` operationId).
+func (c *Client) PutCourierPosition(ctx context.Context, body PutCourierPositionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPutCourierPositionRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// EndShift End a shift
+//
+// The position is forgotten, and every share has ended, before this returns.
+//
+// Corresponds with DELETE /v1/me/courier/shift (the `EndShift` operationId).
+func (c *Client) EndShift(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewEndShiftRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// StartShift Start a shift
+//
+// Needs enrolment and consent to `courier`. The person is out of people nearby until the shift ends.
+//
+// Corresponds with PUT /v1/me/courier/shift (the `StartShift` operationId).
+func (c *Client) StartShift(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewStartShiftRequest(c.Server)
 	if err != nil {
 		return nil, err
 	}
@@ -1235,6 +1818,182 @@ func (c *Client) ResolvePeople(ctx context.Context, body ResolvePeopleJSONReques
 	return c.Client.Do(req)
 }
 
+// ShakeWithBody Shake
+//
+// Needs consent to `shake`. Read the matches after `ready_in_ms`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/shakes (the `Shake` operationId).
+func (c *Client) ShakeWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewShakeRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Shake Shake
+//
+// Needs consent to `shake`. Read the matches after `ready_in_ms`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/shakes (the `Shake` operationId).
+func (c *Client) Shake(ctx context.Context, body ShakeJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewShakeRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetShakeMatches Who shook at the same time
+//
+// Nearest first, from cloaked point to cloaked point.
+//
+// Corresponds with GET /v1/shakes/{id} (the `GetShakeMatches` operationId).
+func (c *Client) GetShakeMatches(ctx context.Context, id string, params *GetShakeMatchesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetShakeMatchesRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListShares The live shares that the caller holds as a customer
+//
+// Corresponds with GET /v1/shares (the `ListShares` operationId).
+func (c *Client) ListShares(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListSharesRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GrantShareWithBody Let a customer follow a courier
+//
+// For `service`. The courier must be on shift.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/shares (the `GrantShare` operationId).
+func (c *Client) GrantShareWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGrantShareRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GrantShare Let a customer follow a courier
+//
+// For `service`. The courier must be on shift.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/shares (the `GrantShare` operationId).
+func (c *Client) GrantShare(ctx context.Context, body GrantShareJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGrantShareRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RevokeShare Revoke a share
+//
+// For `service` or its customer. Open streams close, and no later position reaches them.
+//
+// Corresponds with DELETE /v1/shares/{id} (the `RevokeShare` operationId).
+func (c *Client) RevokeShare(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRevokeShareRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetShare A share, and the courier's position
+//
+// For its customer or `service`.
+//
+// Corresponds with GET /v1/shares/{id} (the `GetShare` operationId).
+func (c *Client) GetShare(ctx context.Context, id string, params *GetShareParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetShareRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// FollowShare Follow a share as server-sent events
+//
+// Send a token or a `ticket`. A `position` event holds a CourierPosition, `lost` says that it has expired, and the last event, `end`, has a `reason`.
+//
+// Corresponds with GET /v1/shares/{id}/events (the `FollowShare` operationId).
+func (c *Client) FollowShare(ctx context.Context, id string, params *FollowShareParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewFollowShareRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateShareTicket A ticket for a browser's EventSource
+//
+// It opens this share's stream for up to 10 minutes, and does nothing else.
+//
+// Corresponds with POST /v1/shares/{id}/ticket (the `CreateShareTicket` operationId).
+func (c *Client) CreateShareTicket(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateShareTicketRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // NewHealthRequest constructs an http.Request for the Health method
 func NewHealthRequest(server string) (*http.Request, error) {
 	var err error
@@ -1312,6 +2071,86 @@ func NewReadyRequest(server string) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewDispatchCouriersRequest calls the generic DispatchCouriers builder with application/json body
+func NewDispatchCouriersRequest(server string, body DispatchCouriersJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewDispatchCouriersRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewDispatchCouriersRequestWithBody constructs an http.Request for the DispatchCouriers method, with any body, and a specified content type
+func NewDispatchCouriersRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/couriers/dispatch"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewSearchCouriersRequest calls the generic SearchCouriers builder with application/json body
+func NewSearchCouriersRequest(server string, body SearchCouriersJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSearchCouriersRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewSearchCouriersRequestWithBody constructs an http.Request for the SearchCouriers method, with any body, and a specified content type
+func NewSearchCouriersRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/couriers/nearby"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -1586,6 +2425,181 @@ func NewGrantConsentRequestWithBody(server string, purpose PurposeName, contentT
 	return req, nil
 }
 
+// NewUnenrolCourierRequest constructs an http.Request for the UnenrolCourier method
+func NewUnenrolCourierRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/me/courier"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetCourierRequest constructs an http.Request for the GetCourier method
+func NewGetCourierRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/me/courier"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewEnrolCourierRequest constructs an http.Request for the EnrolCourier method
+func NewEnrolCourierRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/me/courier"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewPutCourierPositionRequest calls the generic PutCourierPosition builder with application/json body
+func NewPutCourierPositionRequest(server string, body PutCourierPositionJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPutCourierPositionRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewPutCourierPositionRequestWithBody constructs an http.Request for the PutCourierPosition method, with any body, and a specified content type
+func NewPutCourierPositionRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/me/courier/position"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewEndShiftRequest constructs an http.Request for the EndShift method
+func NewEndShiftRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/me/courier/shift"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewStartShiftRequest constructs an http.Request for the StartShift method
+func NewStartShiftRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/me/courier/shift"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewExportMeRequest constructs an http.Request for the ExportMe method
 func NewExportMeRequest(server string) (*http.Request, error) {
 	var err error
@@ -1814,6 +2828,388 @@ func NewResolvePeopleRequestWithBody(server string, contentType string, body io.
 	return req, nil
 }
 
+// NewShakeRequest calls the generic Shake builder with application/json body
+func NewShakeRequest(server string, body ShakeJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewShakeRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewShakeRequestWithBody constructs an http.Request for the Shake method, with any body, and a specified content type
+func NewShakeRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/shakes"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewGetShakeMatchesRequest constructs an http.Request for the GetShakeMatches method
+func NewGetShakeMatchesRequest(server string, id string, params *GetShakeMatchesParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/shakes/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListSharesRequest constructs an http.Request for the ListShares method
+func NewListSharesRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/shares"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGrantShareRequest calls the generic GrantShare builder with application/json body
+func NewGrantShareRequest(server string, body GrantShareJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewGrantShareRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewGrantShareRequestWithBody constructs an http.Request for the GrantShare method, with any body, and a specified content type
+func NewGrantShareRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/shares"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewRevokeShareRequest constructs an http.Request for the RevokeShare method
+func NewRevokeShareRequest(server string, id string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/shares/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetShareRequest constructs an http.Request for the GetShare method
+func NewGetShareRequest(server string, id string, params *GetShareParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/shares/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Datum != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "datum", *params.Datum, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewFollowShareRequest constructs an http.Request for the FollowShare method
+func NewFollowShareRequest(server string, id string, params *FollowShareParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/shares/" + pathParam0 + "/events"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Ticket != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "ticket", *params.Ticket, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Datum != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "datum", *params.Datum, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateShareTicketRequest constructs an http.Request for the CreateShareTicket method
+func NewCreateShareTicketRequest(server string, id string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/shares/" + pathParam0 + "/ticket"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 func (c *Client) applyEditors(ctx context.Context, req *http.Request, additionalEditors []RequestEditorFn) error {
 	for _, r := range c.RequestEditors {
 		if err := r(ctx, req); err != nil {
@@ -1880,6 +3276,42 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /readyz (the `Ready` operationId).
 	ReadyWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ReadyReply, error)
+
+	// DispatchCouriersWithBodyWithResponse The exact nearest couriers
+	//
+	// For `service`. `Nearby-Issuer` and `Nearby-Pool` choose the pool. `radius_m` is 20,000 by default, and at most 200,000.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/couriers/dispatch (the `DispatchCouriers` operationId).
+	DispatchCouriersWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DispatchCouriersReply, error)
+
+	// DispatchCouriersWithResponse The exact nearest couriers
+	//
+	// For `service`. `Nearby-Issuer` and `Nearby-Pool` choose the pool. `radius_m` is 20,000 by default, and at most 200,000.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/couriers/dispatch (the `DispatchCouriers` operationId).
+	DispatchCouriersWithResponse(ctx context.Context, body DispatchCouriersJSONRequestBody, reqEditors ...RequestEditorFn) (*DispatchCouriersReply, error)
+
+	// SearchCouriersWithBodyWithResponse Couriers near a point, in buckets
+	//
+	// For any person. The point is not kept. `radius_m` rounds up to a bucket edge; the default and the most is the last edge.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/couriers/nearby (the `SearchCouriers` operationId).
+	SearchCouriersWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SearchCouriersReply, error)
+
+	// SearchCouriersWithResponse Couriers near a point, in buckets
+	//
+	// For any person. The point is not kept. `radius_m` rounds up to a bucket edge; the default and the most is the last edge.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/couriers/nearby (the `SearchCouriers` operationId).
+	SearchCouriersWithResponse(ctx context.Context, body SearchCouriersJSONRequestBody, reqEditors ...RequestEditorFn) (*SearchCouriersReply, error)
 
 	// EraseMeWithResponse Erase the caller
 	//
@@ -1958,6 +3390,67 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with PUT /v1/me/consents/{purpose} (the `GrantConsent` operationId).
 	GrantConsentWithResponse(ctx context.Context, purpose PurposeName, body GrantConsentJSONRequestBody, reqEditors ...RequestEditorFn) (*GrantConsentReply, error)
+
+	// UnenrolCourierWithResponse End an enrolment
+	//
+	// For the backend or the courier. It ends the shift and its shares.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/me/courier (the `UnenrolCourier` operationId).
+	UnenrolCourierWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*UnenrolCourierReply, error)
+
+	// GetCourierWithResponse The caller's standing as a courier
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/me/courier (the `GetCourier` operationId).
+	GetCourierWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetCourierReply, error)
+
+	// EnrolCourierWithResponse Enrol a courier
+	//
+	// Only for `service`, acting for the person with `Nearby-Subject`. It grants no consent.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/me/courier (the `EnrolCourier` operationId).
+	EnrolCourierWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*EnrolCourierReply, error)
+
+	// PutCourierPositionWithBodyWithResponse Report a courier's position
+	//
+	// As often as once a second. `visible` and `reason` are about customers' searches; dispatch and shares get every fix that is `moved`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/me/courier/position (the `PutCourierPosition` operationId).
+	PutCourierPositionWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PutCourierPositionReply, error)
+
+	// PutCourierPositionWithResponse Report a courier's position
+	//
+	// As often as once a second. `visible` and `reason` are about customers' searches; dispatch and shares get every fix that is `moved`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/me/courier/position (the `PutCourierPosition` operationId).
+	PutCourierPositionWithResponse(ctx context.Context, body PutCourierPositionJSONRequestBody, reqEditors ...RequestEditorFn) (*PutCourierPositionReply, error)
+
+	// EndShiftWithResponse End a shift
+	//
+	// The position is forgotten, and every share has ended, before this returns.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/me/courier/shift (the `EndShift` operationId).
+	EndShiftWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*EndShiftReply, error)
+
+	// StartShiftWithResponse Start a shift
+	//
+	// Needs enrolment and consent to `courier`. The person is out of people nearby until the shift ends.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/me/courier/shift (the `StartShift` operationId).
+	StartShiftWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*StartShiftReply, error)
 
 	// ExportMeWithResponse Everything held on the caller
 	//
@@ -2042,6 +3535,94 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /v1/people/resolve (the `ResolvePeople` operationId).
 	ResolvePeopleWithResponse(ctx context.Context, body ResolvePeopleJSONRequestBody, reqEditors ...RequestEditorFn) (*ResolvePeopleReply, error)
+
+	// ShakeWithBodyWithResponse Shake
+	//
+	// Needs consent to `shake`. Read the matches after `ready_in_ms`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/shakes (the `Shake` operationId).
+	ShakeWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ShakeReply, error)
+
+	// ShakeWithResponse Shake
+	//
+	// Needs consent to `shake`. Read the matches after `ready_in_ms`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/shakes (the `Shake` operationId).
+	ShakeWithResponse(ctx context.Context, body ShakeJSONRequestBody, reqEditors ...RequestEditorFn) (*ShakeReply, error)
+
+	// GetShakeMatchesWithResponse Who shook at the same time
+	//
+	// Nearest first, from cloaked point to cloaked point.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/shakes/{id} (the `GetShakeMatches` operationId).
+	GetShakeMatchesWithResponse(ctx context.Context, id string, params *GetShakeMatchesParams, reqEditors ...RequestEditorFn) (*GetShakeMatchesReply, error)
+
+	// ListSharesWithResponse The live shares that the caller holds as a customer
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/shares (the `ListShares` operationId).
+	ListSharesWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListSharesReply, error)
+
+	// GrantShareWithBodyWithResponse Let a customer follow a courier
+	//
+	// For `service`. The courier must be on shift.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/shares (the `GrantShare` operationId).
+	GrantShareWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*GrantShareReply, error)
+
+	// GrantShareWithResponse Let a customer follow a courier
+	//
+	// For `service`. The courier must be on shift.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/shares (the `GrantShare` operationId).
+	GrantShareWithResponse(ctx context.Context, body GrantShareJSONRequestBody, reqEditors ...RequestEditorFn) (*GrantShareReply, error)
+
+	// RevokeShareWithResponse Revoke a share
+	//
+	// For `service` or its customer. Open streams close, and no later position reaches them.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/shares/{id} (the `RevokeShare` operationId).
+	RevokeShareWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*RevokeShareReply, error)
+
+	// GetShareWithResponse A share, and the courier's position
+	//
+	// For its customer or `service`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/shares/{id} (the `GetShare` operationId).
+	GetShareWithResponse(ctx context.Context, id string, params *GetShareParams, reqEditors ...RequestEditorFn) (*GetShareReply, error)
+
+	// FollowShareWithResponse Follow a share as server-sent events
+	//
+	// Send a token or a `ticket`. A `position` event holds a CourierPosition, `lost` says that it has expired, and the last event, `end`, has a `reason`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/shares/{id}/events (the `FollowShare` operationId).
+	FollowShareWithResponse(ctx context.Context, id string, params *FollowShareParams, reqEditors ...RequestEditorFn) (*FollowShareReply, error)
+
+	// CreateShareTicketWithResponse A ticket for a browser's EventSource
+	//
+	// It opens this share's stream for up to 10 minutes, and does nothing else.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/shares/{id}/ticket (the `CreateShareTicket` operationId).
+	CreateShareTicketWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*CreateShareTicketReply, error)
 }
 
 type HealthReply struct {
@@ -2135,6 +3716,72 @@ func (r ReadyReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ReadyReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DispatchCouriersReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *DispatchPage
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r DispatchCouriersReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DispatchCouriersReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DispatchCouriersReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type SearchCouriersReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CourierPage
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r SearchCouriersReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SearchCouriersReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SearchCouriersReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -2397,6 +4044,200 @@ func (r GrantConsentReply) ContentType() string {
 	return ""
 }
 
+type UnenrolCourierReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r UnenrolCourierReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r UnenrolCourierReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r UnenrolCourierReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetCourierReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CourierStanding
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r GetCourierReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetCourierReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetCourierReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type EnrolCourierReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CourierStanding
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r EnrolCourierReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r EnrolCourierReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r EnrolCourierReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type PutCourierPositionReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Receipt
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r PutCourierPositionReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PutCourierPositionReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PutCourierPositionReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type EndShiftReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r EndShiftReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r EndShiftReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r EndShiftReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type StartShiftReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CourierStanding
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r StartShiftReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r StartShiftReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r StartShiftReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ExportMeReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -2626,6 +4467,266 @@ func (r ResolvePeopleReply) ContentType() string {
 	return ""
 }
 
+type ShakeReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ShakeReceipt
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r ShakeReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ShakeReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ShakeReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetShakeMatchesReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ShakeMatches
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r GetShakeMatchesReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetShakeMatchesReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetShakeMatchesReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListSharesReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ShareList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r ListSharesReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListSharesReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListSharesReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GrantShareReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Share
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r GrantShareReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GrantShareReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GrantShareReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RevokeShareReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r RevokeShareReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RevokeShareReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RevokeShareReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetShareReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Share
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r GetShareReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetShareReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetShareReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type FollowShareReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r FollowShareReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r FollowShareReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r FollowShareReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CreateShareTicketReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ShareTicket
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateShareTicketReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateShareTicketReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateShareTicketReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // HealthWithResponse Is the process alive?
 //
 // Returns a wrapper object for the known response body format(s).
@@ -2665,6 +4766,66 @@ func (c *ClientWithResponses) ReadyWithResponse(ctx context.Context, reqEditors 
 		return nil, err
 	}
 	return ParseReadyReply(rsp)
+}
+
+// DispatchCouriersWithBodyWithResponse The exact nearest couriers
+//
+// For `service`. `Nearby-Issuer` and `Nearby-Pool` choose the pool. `radius_m` is 20,000 by default, and at most 200,000.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/couriers/dispatch (the `DispatchCouriers` operationId).
+func (c *ClientWithResponses) DispatchCouriersWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DispatchCouriersReply, error) {
+	rsp, err := c.DispatchCouriersWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDispatchCouriersReply(rsp)
+}
+
+// DispatchCouriersWithResponse The exact nearest couriers
+//
+// For `service`. `Nearby-Issuer` and `Nearby-Pool` choose the pool. `radius_m` is 20,000 by default, and at most 200,000.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/couriers/dispatch (the `DispatchCouriers` operationId).
+func (c *ClientWithResponses) DispatchCouriersWithResponse(ctx context.Context, body DispatchCouriersJSONRequestBody, reqEditors ...RequestEditorFn) (*DispatchCouriersReply, error) {
+	rsp, err := c.DispatchCouriers(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDispatchCouriersReply(rsp)
+}
+
+// SearchCouriersWithBodyWithResponse Couriers near a point, in buckets
+//
+// For any person. The point is not kept. `radius_m` rounds up to a bucket edge; the default and the most is the last edge.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/couriers/nearby (the `SearchCouriers` operationId).
+func (c *ClientWithResponses) SearchCouriersWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SearchCouriersReply, error) {
+	rsp, err := c.SearchCouriersWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSearchCouriersReply(rsp)
+}
+
+// SearchCouriersWithResponse Couriers near a point, in buckets
+//
+// For any person. The point is not kept. `radius_m` rounds up to a bucket edge; the default and the most is the last edge.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/couriers/nearby (the `SearchCouriers` operationId).
+func (c *ClientWithResponses) SearchCouriersWithResponse(ctx context.Context, body SearchCouriersJSONRequestBody, reqEditors ...RequestEditorFn) (*SearchCouriersReply, error) {
+	rsp, err := c.SearchCouriers(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSearchCouriersReply(rsp)
 }
 
 // EraseMeWithResponse Erase the caller
@@ -2803,6 +4964,109 @@ func (c *ClientWithResponses) GrantConsentWithResponse(ctx context.Context, purp
 		return nil, err
 	}
 	return ParseGrantConsentReply(rsp)
+}
+
+// UnenrolCourierWithResponse End an enrolment
+//
+// For the backend or the courier. It ends the shift and its shares.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/me/courier (the `UnenrolCourier` operationId).
+func (c *ClientWithResponses) UnenrolCourierWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*UnenrolCourierReply, error) {
+	rsp, err := c.UnenrolCourier(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUnenrolCourierReply(rsp)
+}
+
+// GetCourierWithResponse The caller's standing as a courier
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/me/courier (the `GetCourier` operationId).
+func (c *ClientWithResponses) GetCourierWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetCourierReply, error) {
+	rsp, err := c.GetCourier(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetCourierReply(rsp)
+}
+
+// EnrolCourierWithResponse Enrol a courier
+//
+// Only for `service`, acting for the person with `Nearby-Subject`. It grants no consent.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/me/courier (the `EnrolCourier` operationId).
+func (c *ClientWithResponses) EnrolCourierWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*EnrolCourierReply, error) {
+	rsp, err := c.EnrolCourier(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseEnrolCourierReply(rsp)
+}
+
+// PutCourierPositionWithBodyWithResponse Report a courier's position
+//
+// As often as once a second. `visible` and `reason` are about customers' searches; dispatch and shares get every fix that is `moved`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/me/courier/position (the `PutCourierPosition` operationId).
+func (c *ClientWithResponses) PutCourierPositionWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PutCourierPositionReply, error) {
+	rsp, err := c.PutCourierPositionWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePutCourierPositionReply(rsp)
+}
+
+// PutCourierPositionWithResponse Report a courier's position
+//
+// As often as once a second. `visible` and `reason` are about customers' searches; dispatch and shares get every fix that is `moved`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/me/courier/position (the `PutCourierPosition` operationId).
+func (c *ClientWithResponses) PutCourierPositionWithResponse(ctx context.Context, body PutCourierPositionJSONRequestBody, reqEditors ...RequestEditorFn) (*PutCourierPositionReply, error) {
+	rsp, err := c.PutCourierPosition(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePutCourierPositionReply(rsp)
+}
+
+// EndShiftWithResponse End a shift
+//
+// The position is forgotten, and every share has ended, before this returns.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/me/courier/shift (the `EndShift` operationId).
+func (c *ClientWithResponses) EndShiftWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*EndShiftReply, error) {
+	rsp, err := c.EndShift(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseEndShiftReply(rsp)
+}
+
+// StartShiftWithResponse Start a shift
+//
+// Needs enrolment and consent to `courier`. The person is out of people nearby until the shift ends.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/me/courier/shift (the `StartShift` operationId).
+func (c *ClientWithResponses) StartShiftWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*StartShiftReply, error) {
+	rsp, err := c.StartShift(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseStartShiftReply(rsp)
 }
 
 // ExportMeWithResponse Everything held on the caller
@@ -2949,6 +5213,154 @@ func (c *ClientWithResponses) ResolvePeopleWithResponse(ctx context.Context, bod
 	return ParseResolvePeopleReply(rsp)
 }
 
+// ShakeWithBodyWithResponse Shake
+//
+// Needs consent to `shake`. Read the matches after `ready_in_ms`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/shakes (the `Shake` operationId).
+func (c *ClientWithResponses) ShakeWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ShakeReply, error) {
+	rsp, err := c.ShakeWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseShakeReply(rsp)
+}
+
+// ShakeWithResponse Shake
+//
+// Needs consent to `shake`. Read the matches after `ready_in_ms`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/shakes (the `Shake` operationId).
+func (c *ClientWithResponses) ShakeWithResponse(ctx context.Context, body ShakeJSONRequestBody, reqEditors ...RequestEditorFn) (*ShakeReply, error) {
+	rsp, err := c.Shake(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseShakeReply(rsp)
+}
+
+// GetShakeMatchesWithResponse Who shook at the same time
+//
+// Nearest first, from cloaked point to cloaked point.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/shakes/{id} (the `GetShakeMatches` operationId).
+func (c *ClientWithResponses) GetShakeMatchesWithResponse(ctx context.Context, id string, params *GetShakeMatchesParams, reqEditors ...RequestEditorFn) (*GetShakeMatchesReply, error) {
+	rsp, err := c.GetShakeMatches(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetShakeMatchesReply(rsp)
+}
+
+// ListSharesWithResponse The live shares that the caller holds as a customer
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/shares (the `ListShares` operationId).
+func (c *ClientWithResponses) ListSharesWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListSharesReply, error) {
+	rsp, err := c.ListShares(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListSharesReply(rsp)
+}
+
+// GrantShareWithBodyWithResponse Let a customer follow a courier
+//
+// For `service`. The courier must be on shift.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/shares (the `GrantShare` operationId).
+func (c *ClientWithResponses) GrantShareWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*GrantShareReply, error) {
+	rsp, err := c.GrantShareWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGrantShareReply(rsp)
+}
+
+// GrantShareWithResponse Let a customer follow a courier
+//
+// For `service`. The courier must be on shift.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/shares (the `GrantShare` operationId).
+func (c *ClientWithResponses) GrantShareWithResponse(ctx context.Context, body GrantShareJSONRequestBody, reqEditors ...RequestEditorFn) (*GrantShareReply, error) {
+	rsp, err := c.GrantShare(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGrantShareReply(rsp)
+}
+
+// RevokeShareWithResponse Revoke a share
+//
+// For `service` or its customer. Open streams close, and no later position reaches them.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/shares/{id} (the `RevokeShare` operationId).
+func (c *ClientWithResponses) RevokeShareWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*RevokeShareReply, error) {
+	rsp, err := c.RevokeShare(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRevokeShareReply(rsp)
+}
+
+// GetShareWithResponse A share, and the courier's position
+//
+// For its customer or `service`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/shares/{id} (the `GetShare` operationId).
+func (c *ClientWithResponses) GetShareWithResponse(ctx context.Context, id string, params *GetShareParams, reqEditors ...RequestEditorFn) (*GetShareReply, error) {
+	rsp, err := c.GetShare(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetShareReply(rsp)
+}
+
+// FollowShareWithResponse Follow a share as server-sent events
+//
+// Send a token or a `ticket`. A `position` event holds a CourierPosition, `lost` says that it has expired, and the last event, `end`, has a `reason`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/shares/{id}/events (the `FollowShare` operationId).
+func (c *ClientWithResponses) FollowShareWithResponse(ctx context.Context, id string, params *FollowShareParams, reqEditors ...RequestEditorFn) (*FollowShareReply, error) {
+	rsp, err := c.FollowShare(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseFollowShareReply(rsp)
+}
+
+// CreateShareTicketWithResponse A ticket for a browser's EventSource
+//
+// It opens this share's stream for up to 10 minutes, and does nothing else.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/shares/{id}/ticket (the `CreateShareTicket` operationId).
+func (c *ClientWithResponses) CreateShareTicketWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*CreateShareTicketReply, error) {
+	rsp, err := c.CreateShareTicket(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateShareTicketReply(rsp)
+}
+
 // ParseHealthReply parses an HTTP response from a HealthWithResponse call
 func ParseHealthReply(rsp *http.Response) (*HealthReply, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -3024,6 +5436,72 @@ func ParseReadyReply(rsp *http.Response) (*ReadyReply, error) {
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest Status
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDispatchCouriersReply parses an HTTP response from a DispatchCouriersWithResponse call
+func ParseDispatchCouriersReply(rsp *http.Response) (*DispatchCouriersReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DispatchCouriersReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest DispatchPage
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseSearchCouriersReply parses an HTTP response from a SearchCouriersWithResponse call
+func ParseSearchCouriersReply(rsp *http.Response) (*SearchCouriersReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SearchCouriersReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CourierPage
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -3289,6 +5767,196 @@ func ParseGrantConsentReply(rsp *http.Response) (*GrantConsentReply, error) {
 	return response, nil
 }
 
+// ParseUnenrolCourierReply parses an HTTP response from a UnenrolCourierWithResponse call
+func ParseUnenrolCourierReply(rsp *http.Response) (*UnenrolCourierReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &UnenrolCourierReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetCourierReply parses an HTTP response from a GetCourierWithResponse call
+func ParseGetCourierReply(rsp *http.Response) (*GetCourierReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetCourierReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CourierStanding
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseEnrolCourierReply parses an HTTP response from a EnrolCourierWithResponse call
+func ParseEnrolCourierReply(rsp *http.Response) (*EnrolCourierReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &EnrolCourierReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CourierStanding
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParsePutCourierPositionReply parses an HTTP response from a PutCourierPositionWithResponse call
+func ParsePutCourierPositionReply(rsp *http.Response) (*PutCourierPositionReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PutCourierPositionReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Receipt
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseEndShiftReply parses an HTTP response from a EndShiftWithResponse call
+func ParseEndShiftReply(rsp *http.Response) (*EndShiftReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &EndShiftReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseStartShiftReply parses an HTTP response from a StartShiftWithResponse call
+func ParseStartShiftReply(rsp *http.Response) (*StartShiftReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &StartShiftReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CourierStanding
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseExportMeReply parses an HTTP response from a ExportMeWithResponse call
 func ParseExportMeReply(rsp *http.Response) (*ExportMeReply, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -3499,6 +6167,259 @@ func ParseResolvePeopleReply(rsp *http.Response) (*ResolvePeopleReply, error) {
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest NameList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseShakeReply parses an HTTP response from a ShakeWithResponse call
+func ParseShakeReply(rsp *http.Response) (*ShakeReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ShakeReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ShakeReceipt
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetShakeMatchesReply parses an HTTP response from a GetShakeMatchesWithResponse call
+func ParseGetShakeMatchesReply(rsp *http.Response) (*GetShakeMatchesReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetShakeMatchesReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ShakeMatches
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListSharesReply parses an HTTP response from a ListSharesWithResponse call
+func ParseListSharesReply(rsp *http.Response) (*ListSharesReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListSharesReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ShareList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGrantShareReply parses an HTTP response from a GrantShareWithResponse call
+func ParseGrantShareReply(rsp *http.Response) (*GrantShareReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GrantShareReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Share
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRevokeShareReply parses an HTTP response from a RevokeShareWithResponse call
+func ParseRevokeShareReply(rsp *http.Response) (*RevokeShareReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RevokeShareReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetShareReply parses an HTTP response from a GetShareWithResponse call
+func ParseGetShareReply(rsp *http.Response) (*GetShareReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetShareReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Share
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseFollowShareReply parses an HTTP response from a FollowShareWithResponse call
+func ParseFollowShareReply(rsp *http.Response) (*FollowShareReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &FollowShareReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateShareTicketReply parses an HTTP response from a CreateShareTicketWithResponse call
+func ParseCreateShareTicketReply(rsp *http.Response) (*CreateShareTicketReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateShareTicketReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ShareTicket
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}

@@ -24,6 +24,12 @@ type ServerInterface interface {
 	// Ready Can this node serve?
 	// (GET /readyz)
 	Ready(ctx echo.Context) error
+	// DispatchCouriers The exact nearest couriers
+	// (POST /v1/couriers/dispatch)
+	DispatchCouriers(ctx echo.Context) error
+	// SearchCouriers Couriers near a point, in buckets
+	// (POST /v1/couriers/nearby)
+	SearchCouriers(ctx echo.Context) error
 	// EraseMe Erase the caller
 	// (DELETE /v1/me)
 	EraseMe(ctx echo.Context) error
@@ -48,6 +54,24 @@ type ServerInterface interface {
 	// GrantConsent Consent to a purpose
 	// (PUT /v1/me/consents/{purpose})
 	GrantConsent(ctx echo.Context, purpose PurposeName) error
+	// UnenrolCourier End an enrolment
+	// (DELETE /v1/me/courier)
+	UnenrolCourier(ctx echo.Context) error
+	// GetCourier The caller's standing as a courier
+	// (GET /v1/me/courier)
+	GetCourier(ctx echo.Context) error
+	// EnrolCourier Enrol a courier
+	// (PUT /v1/me/courier)
+	EnrolCourier(ctx echo.Context) error
+	// PutCourierPosition Report a courier's position
+	// (PUT /v1/me/courier/position)
+	PutCourierPosition(ctx echo.Context) error
+	// EndShift End a shift
+	// (DELETE /v1/me/courier/shift)
+	EndShift(ctx echo.Context) error
+	// StartShift Start a shift
+	// (PUT /v1/me/courier/shift)
+	StartShift(ctx echo.Context) error
 	// ExportMe Everything held on the caller
 	// (GET /v1/me/export)
 	ExportMe(ctx echo.Context) error
@@ -69,6 +93,30 @@ type ServerInterface interface {
 	// ResolvePeople Turn subjects into ids, and ids into subjects
 	// (POST /v1/people/resolve)
 	ResolvePeople(ctx echo.Context) error
+	// Shake Shake
+	// (POST /v1/shakes)
+	Shake(ctx echo.Context) error
+	// GetShakeMatches Who shook at the same time
+	// (GET /v1/shakes/{id})
+	GetShakeMatches(ctx echo.Context, id string, params GetShakeMatchesParams) error
+	// ListShares The live shares that the caller holds as a customer
+	// (GET /v1/shares)
+	ListShares(ctx echo.Context) error
+	// GrantShare Let a customer follow a courier
+	// (POST /v1/shares)
+	GrantShare(ctx echo.Context) error
+	// RevokeShare Revoke a share
+	// (DELETE /v1/shares/{id})
+	RevokeShare(ctx echo.Context, id string) error
+	// GetShare A share, and the courier's position
+	// (GET /v1/shares/{id})
+	GetShare(ctx echo.Context, id string, params GetShareParams) error
+	// FollowShare Follow a share as server-sent events
+	// (GET /v1/shares/{id}/events)
+	FollowShare(ctx echo.Context, id string, params FollowShareParams) error
+	// CreateShareTicket A ticket for a browser's EventSource
+	// (POST /v1/shares/{id}/ticket)
+	CreateShareTicket(ctx echo.Context, id string) error
 }
 
 // ServerInterfaceWrapper converts echo contexts to parameters.
@@ -100,6 +148,24 @@ func (w *ServerInterfaceWrapper) Ready(ctx echo.Context) error {
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.Ready(ctx)
+	return err
+}
+
+// DispatchCouriers converts echo context to params.
+func (w *ServerInterfaceWrapper) DispatchCouriers(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.DispatchCouriers(ctx)
+	return err
+}
+
+// SearchCouriers converts echo context to params.
+func (w *ServerInterfaceWrapper) SearchCouriers(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.SearchCouriers(ctx)
 	return err
 }
 
@@ -203,6 +269,60 @@ func (w *ServerInterfaceWrapper) GrantConsent(ctx echo.Context) error {
 	return err
 }
 
+// UnenrolCourier converts echo context to params.
+func (w *ServerInterfaceWrapper) UnenrolCourier(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.UnenrolCourier(ctx)
+	return err
+}
+
+// GetCourier converts echo context to params.
+func (w *ServerInterfaceWrapper) GetCourier(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetCourier(ctx)
+	return err
+}
+
+// EnrolCourier converts echo context to params.
+func (w *ServerInterfaceWrapper) EnrolCourier(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.EnrolCourier(ctx)
+	return err
+}
+
+// PutCourierPosition converts echo context to params.
+func (w *ServerInterfaceWrapper) PutCourierPosition(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.PutCourierPosition(ctx)
+	return err
+}
+
+// EndShift converts echo context to params.
+func (w *ServerInterfaceWrapper) EndShift(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.EndShift(ctx)
+	return err
+}
+
+// StartShift converts echo context to params.
+func (w *ServerInterfaceWrapper) StartShift(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.StartShift(ctx)
+	return err
+}
+
 // ExportMe converts echo context to params.
 func (w *ServerInterfaceWrapper) ExportMe(ctx echo.Context) error {
 	var err error
@@ -263,6 +383,154 @@ func (w *ServerInterfaceWrapper) ResolvePeople(ctx echo.Context) error {
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.ResolvePeople(ctx)
+	return err
+}
+
+// Shake converts echo context to params.
+func (w *ServerInterfaceWrapper) Shake(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.Shake(ctx)
+	return err
+}
+
+// GetShakeMatches converts echo context to params.
+func (w *ServerInterfaceWrapper) GetShakeMatches(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetShakeMatchesParams
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", ctx.QueryParams(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter limit: %s", err))
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", ctx.QueryParams(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter cursor: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetShakeMatches(ctx, id, params)
+	return err
+}
+
+// ListShares converts echo context to params.
+func (w *ServerInterfaceWrapper) ListShares(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListShares(ctx)
+	return err
+}
+
+// GrantShare converts echo context to params.
+func (w *ServerInterfaceWrapper) GrantShare(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GrantShare(ctx)
+	return err
+}
+
+// RevokeShare converts echo context to params.
+func (w *ServerInterfaceWrapper) RevokeShare(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.RevokeShare(ctx, id)
+	return err
+}
+
+// GetShare converts echo context to params.
+func (w *ServerInterfaceWrapper) GetShare(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetShareParams
+	// ------------- Optional query parameter "datum" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "datum", ctx.QueryParams(), &params.Datum, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter datum: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetShare(ctx, id, params)
+	return err
+}
+
+// FollowShare converts echo context to params.
+func (w *ServerInterfaceWrapper) FollowShare(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params FollowShareParams
+	// ------------- Optional query parameter "ticket" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "ticket", ctx.QueryParams(), &params.Ticket, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter ticket: %s", err))
+	}
+
+	// ------------- Optional query parameter "datum" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "datum", ctx.QueryParams(), &params.Datum, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter datum: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.FollowShare(ctx, id, params)
+	return err
+}
+
+// CreateShareTicket converts echo context to params.
+func (w *ServerInterfaceWrapper) CreateShareTicket(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.CreateShareTicket(ctx, id)
 	return err
 }
 
@@ -331,5 +599,21 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.DELETE(options.BaseURL+"/v1/me/blocks/:id", wrapper.Unblock, options.OperationMiddlewares["unblock"]...)
 	router.PUT(options.BaseURL+"/v1/me/blocks/:id", wrapper.Block, options.OperationMiddlewares["block"]...)
 	router.POST(options.BaseURL+"/v1/people/resolve", wrapper.ResolvePeople, options.OperationMiddlewares["resolvePeople"]...)
+	router.DELETE(options.BaseURL+"/v1/me/courier", wrapper.UnenrolCourier, options.OperationMiddlewares["unenrolCourier"]...)
+	router.GET(options.BaseURL+"/v1/me/courier", wrapper.GetCourier, options.OperationMiddlewares["getCourier"]...)
+	router.PUT(options.BaseURL+"/v1/me/courier", wrapper.EnrolCourier, options.OperationMiddlewares["enrolCourier"]...)
+	router.DELETE(options.BaseURL+"/v1/me/courier/shift", wrapper.EndShift, options.OperationMiddlewares["endShift"]...)
+	router.PUT(options.BaseURL+"/v1/me/courier/shift", wrapper.StartShift, options.OperationMiddlewares["startShift"]...)
+	router.PUT(options.BaseURL+"/v1/me/courier/position", wrapper.PutCourierPosition, options.OperationMiddlewares["putCourierPosition"]...)
+	router.POST(options.BaseURL+"/v1/couriers/nearby", wrapper.SearchCouriers, options.OperationMiddlewares["searchCouriers"]...)
+	router.POST(options.BaseURL+"/v1/couriers/dispatch", wrapper.DispatchCouriers, options.OperationMiddlewares["dispatchCouriers"]...)
+	router.GET(options.BaseURL+"/v1/shares", wrapper.ListShares, options.OperationMiddlewares["listShares"]...)
+	router.POST(options.BaseURL+"/v1/shares", wrapper.GrantShare, options.OperationMiddlewares["grantShare"]...)
+	router.DELETE(options.BaseURL+"/v1/shares/:id", wrapper.RevokeShare, options.OperationMiddlewares["revokeShare"]...)
+	router.GET(options.BaseURL+"/v1/shares/:id", wrapper.GetShare, options.OperationMiddlewares["getShare"]...)
+	router.POST(options.BaseURL+"/v1/shares/:id/ticket", wrapper.CreateShareTicket, options.OperationMiddlewares["createShareTicket"]...)
+	router.GET(options.BaseURL+"/v1/shares/:id/events", wrapper.FollowShare, options.OperationMiddlewares["followShare"]...)
+	router.POST(options.BaseURL+"/v1/shakes", wrapper.Shake, options.OperationMiddlewares["shake"]...)
+	router.GET(options.BaseURL+"/v1/shakes/:id", wrapper.GetShakeMatches, options.OperationMiddlewares["getShakeMatches"]...)
 
 }
