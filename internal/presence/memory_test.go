@@ -16,7 +16,7 @@ import (
 
 func numbered(i int, expires time.Time) Member {
 	at := geo.Wrap(10, 10).Offset(geo.Meters(i%300), geo.Meters(i/300))
-	m := Member{ID: person.ID{9: byte(i >> 16), 10: byte(i >> 8), 11: byte(i)}, At: privacy.RestoreCloaked(at.Hash().Bits()), Listed: true, Expires: expires}
+	m := Member{ID: person.ID{0: 1, 9: byte(i >> 16), 10: byte(i >> 8), 11: byte(i)}, At: privacy.RestoreCloaked(at.Hash().Bits()), Listed: true, Expires: expires}
 	if i%2 == 0 {
 		m.Profile = Profile{Revision: 1, Card: []byte("{}")}
 	}
@@ -41,7 +41,7 @@ func TestASweepNeverTakesSomeoneWhoHasJustRenewed(t *testing.T) {
 	sweeping.Wait()
 	hits, err := set.Nearest(t.Context(), Query{Origin: geo.Wrap(10, 10).Hash(), Radius: 1000, Limit: size, Now: deadline}, nil)
 	require.NoError(t, err)
-	assert.Len(t, hits, renewed)
+	assert.Equal(t, renewed, len(hits))
 	assert.Equal(t, renewed, set.rows.Len())
 }
 
