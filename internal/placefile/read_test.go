@@ -250,7 +250,7 @@ func TestGeoJSON(t *testing.T) {
 		"line 4 (feature 4): the feature has no geometry",
 		"line 5 (feature 5): the coordinates must be one [lon, lat]",
 		"line 5 (feature 6): it is not a GeoJSON feature",
-		"line 6 (feature 7): attributes must not nest more than 8 deep",
+		"line 6 (feature 7): an attribute's value must not nest more than 8 deep",
 	}, read(t, `{"features":[
 {"id":"node/1",`+point+`,"properties":{"Name":"A","zip":"0123","n":9007199254740993,"tags":["x",1.0],"o":{"a":1.50},"none":null,"delivery_radius_m":900}},
 {"id":7,`+point+`,"properties":null},

@@ -49,7 +49,7 @@ var (
 
 // Begin starts an all-or-nothing import into a collection, and returns its id.
 func (s *Service) Begin(ctx context.Context, caller authz.Caller, name string) (string, error) {
-	if _, err := s.admitWrite(ctx, &caller, name, ""); err != nil {
+	if err := s.admitWrite(ctx, &caller, name); err != nil {
 		return "", err
 	}
 	id, row := rand.Text(), importRow{Collection: name, Used: s.Now()}
@@ -61,11 +61,7 @@ func (s *Service) Stage(ctx context.Context, caller authz.Caller, id string, bat
 	if err := s.admitManager(ctx, &caller); err != nil {
 		return err
 	}
-	datum, err := datum.Or(s.Datum)
-	if err != nil {
-		return err
-	}
-	checked, err := checkBatch(batch, datum)
+	checked, err := s.checkBatch(batch, datum)
 	if err != nil {
 		return err
 	}

@@ -15,10 +15,15 @@ type Document struct {
 	Lon            *geo.Degrees     `json:"lon"`
 	DeliveryRadius geo.Meters       `json:"delivery_radius_m"`
 	Attributes     map[string]Value `json:"attributes"`
+	Datum          geo.Datum        `json:"datum"`
 }
 
-// Place checks a document whose coordinates are in the given datum.
+// Place checks a document, which is in the given datum unless it declares another.
 func (d *Document) Place(datum geo.Datum) (Place, error) {
+	datum, err := d.Datum.Or(datum)
+	if err != nil {
+		return Place{}, err
+	}
 	point, err := geo.RequirePoint(d.Lat, d.Lon)
 	if err != nil {
 		return Place{}, err

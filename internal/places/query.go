@@ -27,6 +27,8 @@ type Search struct {
 	Limit    *int      `json:"limit"`
 	Cursor   string    `json:"cursor"`
 	Datum    geo.Datum `json:"datum"`
+	// Format is for whoever writes the reply.
+	Format string `json:"format"`
 }
 
 // Extent is a box by its four edges, or by its size around the start.

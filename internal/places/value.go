@@ -104,7 +104,7 @@ func (v Value) MarshalJSON() ([]byte, error) { return []byte(v.JSON()), nil }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Value) UnmarshalJSON(data []byte) error {
 	if len(data) > MaxPlaceBytes {
-		return fault.Field("attributes", "must each be at most %d bytes", MaxPlaceBytes)
+		return badValue("must be at most %d bytes", MaxPlaceBytes)
 	}
 	var tree any
 	switch {
@@ -126,6 +126,11 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 	return err
 }
 
+// badValue names no field, since a value does not know whether it is a place's or a filter's.
+func badValue(format string, args ...any) error {
+	return fault.New(fault.Invalid, "invalid_field", "an attribute's value "+format, args...)
+}
+
 func canonical(tree any, depth int) (Value, error) {
 	switch node := tree.(type) {
 	case nil:
@@ -137,7 +142,7 @@ func canonical(tree any, depth int) (Value, error) {
 	case json.Number:
 		f, err := node.Float64()
 		if err != nil {
-			return Value{}, fault.Field("attributes", "must hold only numbers that fit a 64-bit float")
+			return Value{}, badValue("must hold only numbers that fit a 64-bit float")
 		}
 		// A whole number too long for a float is likely a key, and keeps its digits.
 		if math.Abs(f) >= 1<<53 && !strings.ContainsAny(string(node), ".eE") {
@@ -146,7 +151,7 @@ func canonical(tree any, depth int) (Value, error) {
 		return Number(f), nil
 	}
 	if depth == 0 {
-		return Value{}, fault.Field("attributes", "must not nest more than %d deep", MaxValueDepth)
+		return Value{}, badValue("must not nest more than %d deep", MaxValueDepth)
 	}
 	var err error
 	switch node := tree.(type) {

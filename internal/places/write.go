@@ -40,12 +40,11 @@ func CheckCollection(name string) error {
 }
 
 // Put creates or replaces a place, and its collection if need be.
-func (s *Service) Put(ctx context.Context, caller authz.Caller, name string, d Document, datum geo.Datum) (Place, error) {
-	datum, err := s.admitWrite(ctx, &caller, name, datum)
-	if err != nil {
+func (s *Service) Put(ctx context.Context, caller authz.Caller, name string, d Document) (Place, error) {
+	if err := s.admitWrite(ctx, &caller, name); err != nil {
 		return Place{}, err
 	}
-	p, err := d.Place(datum)
+	p, err := d.Place(s.Datum)
 	if err != nil {
 		return Place{}, err
 	}
@@ -54,11 +53,10 @@ func (s *Service) Put(ctx context.Context, caller authz.Caller, name string, d D
 
 // PutAll is Put for a batch, which is saved whole or not at all.
 func (s *Service) PutAll(ctx context.Context, caller authz.Caller, name string, batch []Document, datum geo.Datum) error {
-	datum, err := s.admitWrite(ctx, &caller, name, datum)
-	if err != nil {
+	if err := s.admitWrite(ctx, &caller, name); err != nil {
 		return err
 	}
-	checked, err := checkBatch(batch, datum)
+	checked, err := s.checkBatch(batch, datum)
 	if err != nil {
 		return err
 	}
@@ -67,7 +65,7 @@ func (s *Service) PutAll(ctx context.Context, caller authz.Caller, name string, 
 
 // Delete removes a place, if it is there.
 func (s *Service) Delete(ctx context.Context, caller authz.Caller, name, id string) error {
-	if _, err := s.admitWrite(ctx, &caller, name, ""); err != nil {
+	if err := s.admitWrite(ctx, &caller, name); err != nil {
 		return err
 	}
 	if err := CheckID(id); err != nil {
@@ -79,7 +77,7 @@ func (s *Service) Delete(ctx context.Context, caller authz.Caller, name, id stri
 // Drop removes a collection, if it is there. It works in short transactions so as
 // not to hold up other writes; if it is cut short, calling it again finishes it.
 func (s *Service) Drop(ctx context.Context, caller authz.Caller, name string) error {
-	if _, err := s.admitWrite(ctx, &caller, name, ""); err != nil {
+	if err := s.admitWrite(ctx, &caller, name); err != nil {
 		return err
 	}
 	// Backward, so that the row that says the collection exists goes last.
@@ -100,17 +98,17 @@ func (s *Service) Drop(ctx context.Context, caller authz.Caller, name string) er
 	return nil
 }
 
-func (s *Service) admitWrite(ctx context.Context, caller *authz.Caller, name string, declared geo.Datum) (geo.Datum, error) {
+func (s *Service) admitWrite(ctx context.Context, caller *authz.Caller, name string) error {
 	if err := s.admitManager(ctx, caller); err != nil {
-		return "", err
+		return err
 	}
-	if err := CheckCollection(name); err != nil {
-		return "", err
-	}
-	return declared.Or(s.Datum)
+	return CheckCollection(name)
 }
 
-func checkBatch(batch []Document, datum geo.Datum) (checked []Place, err error) {
+func (s *Service) checkBatch(batch []Document, datum geo.Datum) (checked []Place, err error) {
+	if datum, err = datum.Or(s.Datum); err != nil {
+		return nil, err
+	}
 	if len(batch) == 0 || len(batch) > MaxBatch {
 		return nil, fault.Field("places", "must hold 1 to %d places", MaxBatch)
 	}
