@@ -39,6 +39,66 @@ func (e Datum) Valid() bool {
 	}
 }
 
+// Defines values for LengthUnit.
+const (
+	LengthUnitFt LengthUnit = "ft"
+	LengthUnitKm LengthUnit = "km"
+	LengthUnitM  LengthUnit = "m"
+	LengthUnitMi LengthUnit = "mi"
+)
+
+// Valid indicates whether the value is a known member of the LengthUnit enum.
+func (e LengthUnit) Valid() bool {
+	switch e {
+	case LengthUnitFt:
+		return true
+	case LengthUnitKm:
+		return true
+	case LengthUnitM:
+		return true
+	case LengthUnitMi:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for PlaceFormat.
+const (
+	PlaceFormatGeojson PlaceFormat = "geojson"
+	PlaceFormatJSON    PlaceFormat = "json"
+)
+
+// Valid indicates whether the value is a known member of the PlaceFormat enum.
+func (e PlaceFormat) Valid() bool {
+	switch e {
+	case PlaceFormatGeojson:
+		return true
+	case PlaceFormatJSON:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for PlaceSearchOrder.
+const (
+	PlaceSearchOrderFarthest PlaceSearchOrder = "farthest"
+	PlaceSearchOrderNearest  PlaceSearchOrder = "nearest"
+)
+
+// Valid indicates whether the value is a known member of the PlaceSearchOrder enum.
+func (e PlaceSearchOrder) Valid() bool {
+	switch e {
+	case PlaceSearchOrderFarthest:
+		return true
+	case PlaceSearchOrderNearest:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for Precision.
 const (
 	PrecisionStandard Precision = "standard"
@@ -238,6 +298,26 @@ type BlockList struct {
 // Card JSON that the app shows for a person, such as a nickname. At most 1,024 bytes, nested at most 8 deep.
 type Card = json.RawMessage
 
+// CollectionList defines model for CollectionList.
+type CollectionList struct {
+	Collections []CollectionSummary `json:"collections"`
+}
+
+// CollectionName Letters, digits and underscores, with any of `-`, `.` and `:` after the first.
+//
+// Example: stores
+type CollectionName = string
+
+// CollectionSummary defines model for CollectionSummary.
+type CollectionSummary struct {
+	Count int `json:"count"`
+
+	// Name Letters, digits and underscores, with any of `-`, `.` and `:` after the first.
+	//
+	// Example: stores
+	Name CollectionName `json:"name"`
+}
+
 // ConsentGrant defines model for ConsentGrant.
 type ConsentGrant struct {
 	// NoticeVersion Example: 1
@@ -316,6 +396,42 @@ type DispatchPage struct {
 	// NextCursor Absent on the last page.
 	NextCursor string `json:"next_cursor,omitempty"`
 }
+
+// Distance defines model for Distance.
+type Distance struct {
+	// Distance In `unit`.
+	Distance  float64 `json:"distance"`
+	DistanceM float64 `json:"distance_m"`
+}
+
+// DistanceQuery defines model for DistanceQuery.
+type DistanceQuery struct {
+	// Datum The system that coordinates are written in. The default is the deployment's.
+	Datum *Datum `json:"datum,omitempty"`
+
+	// From A point, or a place.
+	From Spot `json:"from"`
+
+	// To A point, or a place.
+	To   Spot        `json:"to"`
+	Unit *LengthUnit `json:"unit,omitempty"`
+}
+
+// ImportProgress defines model for ImportProgress.
+type ImportProgress struct {
+	PendingBatches int `json:"pending_batches"`
+}
+
+// ImportTarget defines model for ImportTarget.
+type ImportTarget struct {
+	// Collection Letters, digits and underscores, with any of `-`, `.` and `:` after the first.
+	//
+	// Example: stores
+	Collection CollectionName `json:"collection"`
+}
+
+// LengthUnit defines model for LengthUnit.
+type LengthUnit string
 
 // LocatedCourier defines model for LocatedCourier.
 type LocatedCourier struct {
@@ -421,6 +537,177 @@ type PersonName struct {
 	Issuer  string `json:"issuer"`
 	Subject string `json:"subject"`
 }
+
+// Place defines model for Place.
+type Place struct {
+	// Attributes Any JSON, nested at most 8 deep. Filters see texts, numbers, booleans and the items of lists.
+	//
+	// Example: {"open":true,"rating":4.5,"type":"pickup"}
+	Attributes      PlaceAttributes `json:"attributes"`
+	DeliveryRadiusM float64         `json:"delivery_radius_m,omitempty"`
+
+	// Distance The same in the search's unit, if it names one.
+	Distance float64 `json:"distance,omitempty"`
+
+	// DistanceM In a search, from its start, to a millimetre.
+	DistanceM float64 `json:"distance_m,omitempty"`
+
+	// Geohash The standard 12 characters of the WGS-84 point.
+	Geohash string  `json:"geohash"`
+	ID      string  `json:"id"`
+	Lat     float64 `json:"lat"`
+	Lon     float64 `json:"lon"`
+	Name    string  `json:"name"`
+}
+
+// PlaceAttributes Any JSON, nested at most 8 deep. Filters see texts, numbers, booleans and the items of lists.
+//
+// Example: {"open":true,"rating":4.5,"type":"pickup"}
+type PlaceAttributes map[string]any
+
+// PlaceBatch At most 1 MiB. The datum is that of the places which declare none.
+type PlaceBatch struct {
+	// Datum The system that coordinates are written in. The default is the deployment's.
+	Datum  *Datum       `json:"datum,omitempty"`
+	Places []PlaceInput `json:"places"`
+}
+
+// PlaceBox Four edges, which cross 180 degrees if west is above east. Or a width and height in `unit`, around the start.
+type PlaceBox struct {
+	East   *float64 `json:"east,omitempty"`
+	Height *float64 `json:"height,omitempty"`
+	North  *float64 `json:"north,omitempty"`
+	South  *float64 `json:"south,omitempty"`
+	West   *float64 `json:"west,omitempty"`
+	Width  *float64 `json:"width,omitempty"`
+}
+
+// PlaceFeature defines model for PlaceFeature.
+type PlaceFeature struct {
+	Geometry struct {
+		// Coordinates Longitude, then latitude.
+		Coordinates []float64 `json:"coordinates"`
+
+		// Type Example: Point
+		Type string `json:"type"`
+	} `json:"geometry"`
+	ID string `json:"id"`
+
+	// Properties The other fields of a Place.
+	Properties map[string]any `json:"properties"`
+
+	// Type Example: Feature
+	Type string `json:"type"`
+}
+
+// PlaceFeatures defines model for PlaceFeatures.
+type PlaceFeatures struct {
+	Features   []PlaceFeature `json:"features"`
+	Missing    []string       `json:"missing,omitempty"`
+	NextCursor string         `json:"next_cursor,omitempty"`
+
+	// Type Example: FeatureCollection
+	Type string `json:"type"`
+}
+
+// PlaceFetch defines model for PlaceFetch.
+type PlaceFetch struct {
+	// Datum The system that coordinates are written in. The default is the deployment's.
+	Datum *Datum `json:"datum,omitempty"`
+
+	// Format GeoJSON comes as `application/geo+json`.
+	Format *PlaceFormat `json:"format,omitempty"`
+	Ids    []string     `json:"ids"`
+}
+
+// PlaceFormat GeoJSON comes as `application/geo+json`.
+type PlaceFormat string
+
+// PlaceImport defines model for PlaceImport.
+type PlaceImport struct {
+	ID string `json:"id"`
+}
+
+// PlaceInput At most 32 KiB in all.
+type PlaceInput struct {
+	// Attributes Any JSON, nested at most 8 deep. Filters see texts, numbers, booleans and the items of lists.
+	//
+	// Example: {"open":true,"rating":4.5,"type":"pickup"}
+	Attributes PlaceAttributes `json:"attributes,omitempty"`
+
+	// Datum The system that coordinates are written in. The default is the deployment's.
+	Datum *Datum `json:"datum,omitempty"`
+
+	// DeliveryRadiusM Absent or 0 if the place does not deliver.
+	DeliveryRadiusM float64 `json:"delivery_radius_m,omitempty"`
+
+	// ID Up to 256 bytes. Required in a batch, and otherwise the same as in the path.
+	ID  string  `json:"id,omitempty"`
+	Lat float64 `json:"lat"`
+	Lon float64 `json:"lon"`
+
+	// Name Up to 1,024 bytes.
+	Name string `json:"name,omitempty"`
+}
+
+// PlaceListing defines model for PlaceListing.
+type PlaceListing struct {
+	Cursor string `json:"cursor,omitempty"`
+
+	// Datum The system that coordinates are written in. The default is the deployment's.
+	Datum *Datum `json:"datum,omitempty"`
+
+	// Format GeoJSON comes as `application/geo+json`.
+	Format *PlaceFormat `json:"format,omitempty"`
+}
+
+// PlacePage defines model for PlacePage.
+type PlacePage struct {
+	// Missing In a fetch, the ids that have no place.
+	Missing []string `json:"missing,omitempty"`
+
+	// NextCursor Absent on the last page.
+	NextCursor string  `json:"next_cursor,omitempty"`
+	Places     []Place `json:"places"`
+}
+
+// PlaceSearch Starts from `lat` and `lon`, from the place `from`, or from the middle of a box's edges. All else narrows it.
+//
+// Example: {"lat":52.52,"lon":13.405,"radius_m":2000,"where":{"open":true,"type":"pickup"}}
+type PlaceSearch struct {
+	// Box Four edges, which cross 180 degrees if west is above east. Or a width and height in `unit`, around the start.
+	Box *PlaceBox `json:"box,omitempty"`
+
+	// Cursor Send it with the same search.
+	Cursor string `json:"cursor,omitempty"`
+
+	// Datum The system that coordinates are written in. The default is the deployment's.
+	Datum *Datum `json:"datum,omitempty"`
+
+	// Delivers Only places whose `delivery_radius_m` reaches the start.
+	Delivers bool `json:"delivers,omitempty"`
+
+	// Format GeoJSON comes as `application/geo+json`.
+	Format *PlaceFormat `json:"format,omitempty"`
+
+	// From The id of a place in the collection.
+	From  string            `json:"from,omitempty"`
+	Lat   *float64          `json:"lat,omitempty"`
+	Limit *int              `json:"limit,omitempty"`
+	Lon   *float64          `json:"lon,omitempty"`
+	Order *PlaceSearchOrder `json:"order,omitempty"`
+
+	// Radius In `unit`.
+	Radius  *float64    `json:"radius,omitempty"`
+	RadiusM *float64    `json:"radius_m,omitempty"`
+	Unit    *LengthUnit `json:"unit,omitempty"`
+
+	// Where For each attribute a value, a list of up to 100 values, or an object of `eq`, `in`, `min`, `max`, `gte`, `lte`, `gt` and `lt`.
+	Where map[string]any `json:"where,omitempty"`
+}
+
+// PlaceSearchOrder defines model for PlaceSearch.Order.
+type PlaceSearchOrder string
 
 // Position Other fields, such as a phone's `speed`, are ignored.
 type Position struct {
@@ -564,6 +851,14 @@ type ShareTicket struct {
 	Ticket string `json:"ticket"`
 }
 
+// Spot A point, or a place.
+type Spot struct {
+	Collection string   `json:"collection,omitempty"`
+	ID         string   `json:"id,omitempty"`
+	Lat        *float64 `json:"lat,omitempty"`
+	Lon        *float64 `json:"lon,omitempty"`
+}
+
 // Status defines model for Status.
 type Status struct {
 	// Status Example: ok
@@ -589,6 +884,12 @@ type PersonID = string
 // PurposeName defines model for PurposeName.
 type PurposeName = Purpose
 
+// GetPlaceParams defines parameters for GetPlace.
+type GetPlaceParams struct {
+	Datum  *Datum       `form:"datum,omitempty" json:"datum,omitempty"`
+	Format *PlaceFormat `form:"format,omitempty" json:"format,omitempty"`
+}
+
 // GetShakeMatchesParams defines parameters for GetShakeMatches.
 type GetShakeMatchesParams struct {
 	Limit  *int    `form:"limit,omitempty" json:"limit,omitempty"`
@@ -612,6 +913,15 @@ type DispatchCouriersJSONRequestBody = CourierSearch
 // SearchCouriersJSONRequestBody defines body for SearchCouriers for application/json ContentType.
 type SearchCouriersJSONRequestBody = CourierSearch
 
+// MeasureDistanceJSONRequestBody defines body for MeasureDistance for application/json ContentType.
+type MeasureDistanceJSONRequestBody = DistanceQuery
+
+// BeginImportJSONRequestBody defines body for BeginImport for application/json ContentType.
+type BeginImportJSONRequestBody = ImportTarget
+
+// StageImportJSONRequestBody defines body for StageImport for application/json ContentType.
+type StageImportJSONRequestBody = PlaceBatch
+
 // UpdateMeJSONRequestBody defines body for UpdateMe for application/json ContentType.
 type UpdateMeJSONRequestBody = AccountPatch
 
@@ -629,6 +939,21 @@ type SearchNearbyJSONRequestBody = NearbySearch
 
 // ResolvePeopleJSONRequestBody defines body for ResolvePeople for application/json ContentType.
 type ResolvePeopleJSONRequestBody = ResolveRequest
+
+// PutPlacesJSONRequestBody defines body for PutPlaces for application/json ContentType.
+type PutPlacesJSONRequestBody = PlaceBatch
+
+// FetchPlacesJSONRequestBody defines body for FetchPlaces for application/json ContentType.
+type FetchPlacesJSONRequestBody = PlaceFetch
+
+// ListPlacesJSONRequestBody defines body for ListPlaces for application/json ContentType.
+type ListPlacesJSONRequestBody = PlaceListing
+
+// SearchPlacesJSONRequestBody defines body for SearchPlaces for application/json ContentType.
+type SearchPlacesJSONRequestBody = PlaceSearch
+
+// PutPlaceJSONRequestBody defines body for PutPlace for application/json ContentType.
+type PutPlaceJSONRequestBody = PlaceInput
 
 // ShakeJSONRequestBody defines body for Shake for application/json ContentType.
 type ShakeJSONRequestBody = Position
@@ -962,6 +1287,72 @@ type ClientInterface interface {
 	// Corresponds with POST /v1/couriers/nearby (the `SearchCouriers` operationId).
 	SearchCouriers(ctx context.Context, body SearchCouriersJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// MeasureDistanceWithBody The distance between two places or points
+	//
+	// On the WGS-84 ellipsoid, to a millimetre.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/distance (the `MeasureDistance` operationId).
+	MeasureDistanceWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// MeasureDistance The distance between two places or points
+	//
+	// On the WGS-84 ellipsoid, to a millimetre.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/distance (the `MeasureDistance` operationId).
+	MeasureDistance(ctx context.Context, body MeasureDistanceJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// BeginImportWithBody Begin an all-or-nothing import
+	//
+	// For `service` and `admin`. One that goes unused for an hour is abandoned.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/imports (the `BeginImport` operationId).
+	BeginImportWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// BeginImport Begin an all-or-nothing import
+	//
+	// For `service` and `admin`. One that goes unused for an hour is abandoned.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/imports (the `BeginImport` operationId).
+	BeginImport(ctx context.Context, body BeginImportJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AbortImport Abandon an import that is not committed
+	//
+	// Corresponds with DELETE /v1/imports/{id} (the `AbortImport` operationId).
+	AbortImport(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// StageImportWithBody Add places to an import
+	//
+	// No search sees them before the commit.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/imports/{id}/batch (the `StageImport` operationId).
+	StageImportWithBody(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// StageImport Add places to an import
+	//
+	// No search sees them before the commit.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/imports/{id}/batch (the `StageImport` operationId).
+	StageImport(ctx context.Context, id string, body StageImportJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CommitImport Commit an import
+	//
+	// The first call makes the import certain. Repeat it until no batch is pending, or leave the rest to the server.
+	//
+	// Corresponds with POST /v1/imports/{id}/commit (the `CommitImport` operationId).
+	CommitImport(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// EraseMe Erase the caller
 	//
 	// What stays, under the opaque id, is other people's blocks, a standing measure of staff, and time-limited proof of consent.
@@ -1155,6 +1546,123 @@ type ClientInterface interface {
 	// Corresponds with POST /v1/people/resolve (the `ResolvePeople` operationId).
 	ResolvePeople(ctx context.Context, body ResolvePeopleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListCollections List the collections
+	//
+	// For `service` and `admin`.
+	//
+	// Corresponds with GET /v1/places (the `ListCollections` operationId).
+	ListCollections(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DropCollection Delete a collection and its places
+	//
+	// For `service` and `admin`.
+	//
+	// Corresponds with DELETE /v1/places/{collection} (the `DropCollection` operationId).
+	DropCollection(ctx context.Context, collection CollectionName, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetCollection Count a collection's places
+	//
+	// Corresponds with GET /v1/places/{collection} (the `GetCollection` operationId).
+	GetCollection(ctx context.Context, collection CollectionName, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PutPlacesWithBody Create or replace many places
+	//
+	// For `service` and `admin`. The batch is saved whole or not at all.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/places/{collection}/batch (the `PutPlaces` operationId).
+	PutPlacesWithBody(ctx context.Context, collection CollectionName, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PutPlaces Create or replace many places
+	//
+	// For `service` and `admin`. The batch is saved whole or not at all.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/places/{collection}/batch (the `PutPlaces` operationId).
+	PutPlaces(ctx context.Context, collection CollectionName, body PutPlacesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// FetchPlacesWithBody Fetch places by id
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/places/{collection}/fetch (the `FetchPlaces` operationId).
+	FetchPlacesWithBody(ctx context.Context, collection CollectionName, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// FetchPlaces Fetch places by id
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/places/{collection}/fetch (the `FetchPlaces` operationId).
+	FetchPlaces(ctx context.Context, collection CollectionName, body FetchPlacesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListPlacesWithBody List a collection in order of id
+	//
+	// For `service` and `admin`. Gives 500 places a page.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/places/{collection}/list (the `ListPlaces` operationId).
+	ListPlacesWithBody(ctx context.Context, collection CollectionName, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListPlaces List a collection in order of id
+	//
+	// For `service` and `admin`. Gives 500 places a page.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/places/{collection}/list (the `ListPlaces` operationId).
+	ListPlaces(ctx context.Context, collection CollectionName, body ListPlacesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SearchPlacesWithBody Search a collection
+	//
+	// In order of distance on the sphere. Filters apply before the limit.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/places/{collection}/search (the `SearchPlaces` operationId).
+	SearchPlacesWithBody(ctx context.Context, collection CollectionName, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SearchPlaces Search a collection
+	//
+	// In order of distance on the sphere. Filters apply before the limit.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/places/{collection}/search (the `SearchPlaces` operationId).
+	SearchPlaces(ctx context.Context, collection CollectionName, body SearchPlacesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeletePlace Delete a place
+	//
+	// For `service` and `admin`.
+	//
+	// Corresponds with DELETE /v1/places/{collection}/{id} (the `DeletePlace` operationId).
+	DeletePlace(ctx context.Context, collection CollectionName, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetPlace Fetch a place
+	//
+	// Corresponds with GET /v1/places/{collection}/{id} (the `GetPlace` operationId).
+	GetPlace(ctx context.Context, collection CollectionName, id string, params *GetPlaceParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PutPlaceWithBody Create or replace a place
+	//
+	// For `service` and `admin`. Creates the collection if need be.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /v1/places/{collection}/{id} (the `PutPlace` operationId).
+	PutPlaceWithBody(ctx context.Context, collection CollectionName, id string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PutPlace Create or replace a place
+	//
+	// For `service` and `admin`. Creates the collection if need be.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PUT /v1/places/{collection}/{id} (the `PutPlace` operationId).
+	PutPlace(ctx context.Context, collection CollectionName, id string, body PutPlaceJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ShakeWithBody Shake
 	//
 	// Needs consent to `shake`. Read the matches after `ready_in_ms`.
@@ -1345,6 +1853,152 @@ func (c *Client) SearchCouriersWithBody(ctx context.Context, contentType string,
 // Corresponds with POST /v1/couriers/nearby (the `SearchCouriers` operationId).
 func (c *Client) SearchCouriers(ctx context.Context, body SearchCouriersJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewSearchCouriersRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// MeasureDistanceWithBody The distance between two places or points
+//
+// On the WGS-84 ellipsoid, to a millimetre.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/distance (the `MeasureDistance` operationId).
+func (c *Client) MeasureDistanceWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewMeasureDistanceRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// MeasureDistance The distance between two places or points
+//
+// On the WGS-84 ellipsoid, to a millimetre.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/distance (the `MeasureDistance` operationId).
+func (c *Client) MeasureDistance(ctx context.Context, body MeasureDistanceJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewMeasureDistanceRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// BeginImportWithBody Begin an all-or-nothing import
+//
+// For `service` and `admin`. One that goes unused for an hour is abandoned.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/imports (the `BeginImport` operationId).
+func (c *Client) BeginImportWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewBeginImportRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// BeginImport Begin an all-or-nothing import
+//
+// For `service` and `admin`. One that goes unused for an hour is abandoned.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/imports (the `BeginImport` operationId).
+func (c *Client) BeginImport(ctx context.Context, body BeginImportJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewBeginImportRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AbortImport Abandon an import that is not committed
+//
+// Corresponds with DELETE /v1/imports/{id} (the `AbortImport` operationId).
+func (c *Client) AbortImport(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAbortImportRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// StageImportWithBody Add places to an import
+//
+// No search sees them before the commit.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/imports/{id}/batch (the `StageImport` operationId).
+func (c *Client) StageImportWithBody(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewStageImportRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// StageImport Add places to an import
+//
+// No search sees them before the commit.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/imports/{id}/batch (the `StageImport` operationId).
+func (c *Client) StageImport(ctx context.Context, id string, body StageImportJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewStageImportRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CommitImport Commit an import
+//
+// The first call makes the import certain. Repeat it until no batch is pending, or leave the rest to the server.
+//
+// Corresponds with POST /v1/imports/{id}/commit (the `CommitImport` operationId).
+func (c *Client) CommitImport(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCommitImportRequest(c.Server, id)
 	if err != nil {
 		return nil, err
 	}
@@ -1818,6 +2472,273 @@ func (c *Client) ResolvePeople(ctx context.Context, body ResolvePeopleJSONReques
 	return c.Client.Do(req)
 }
 
+// ListCollections List the collections
+//
+// For `service` and `admin`.
+//
+// Corresponds with GET /v1/places (the `ListCollections` operationId).
+func (c *Client) ListCollections(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListCollectionsRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DropCollection Delete a collection and its places
+//
+// For `service` and `admin`.
+//
+// Corresponds with DELETE /v1/places/{collection} (the `DropCollection` operationId).
+func (c *Client) DropCollection(ctx context.Context, collection CollectionName, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDropCollectionRequest(c.Server, collection)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetCollection Count a collection's places
+//
+// Corresponds with GET /v1/places/{collection} (the `GetCollection` operationId).
+func (c *Client) GetCollection(ctx context.Context, collection CollectionName, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetCollectionRequest(c.Server, collection)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PutPlacesWithBody Create or replace many places
+//
+// For `service` and `admin`. The batch is saved whole or not at all.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/places/{collection}/batch (the `PutPlaces` operationId).
+func (c *Client) PutPlacesWithBody(ctx context.Context, collection CollectionName, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPutPlacesRequestWithBody(c.Server, collection, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PutPlaces Create or replace many places
+//
+// For `service` and `admin`. The batch is saved whole or not at all.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/places/{collection}/batch (the `PutPlaces` operationId).
+func (c *Client) PutPlaces(ctx context.Context, collection CollectionName, body PutPlacesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPutPlacesRequest(c.Server, collection, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// FetchPlacesWithBody Fetch places by id
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/places/{collection}/fetch (the `FetchPlaces` operationId).
+func (c *Client) FetchPlacesWithBody(ctx context.Context, collection CollectionName, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewFetchPlacesRequestWithBody(c.Server, collection, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// FetchPlaces Fetch places by id
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/places/{collection}/fetch (the `FetchPlaces` operationId).
+func (c *Client) FetchPlaces(ctx context.Context, collection CollectionName, body FetchPlacesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewFetchPlacesRequest(c.Server, collection, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListPlacesWithBody List a collection in order of id
+//
+// For `service` and `admin`. Gives 500 places a page.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/places/{collection}/list (the `ListPlaces` operationId).
+func (c *Client) ListPlacesWithBody(ctx context.Context, collection CollectionName, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListPlacesRequestWithBody(c.Server, collection, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListPlaces List a collection in order of id
+//
+// For `service` and `admin`. Gives 500 places a page.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/places/{collection}/list (the `ListPlaces` operationId).
+func (c *Client) ListPlaces(ctx context.Context, collection CollectionName, body ListPlacesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListPlacesRequest(c.Server, collection, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SearchPlacesWithBody Search a collection
+//
+// In order of distance on the sphere. Filters apply before the limit.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/places/{collection}/search (the `SearchPlaces` operationId).
+func (c *Client) SearchPlacesWithBody(ctx context.Context, collection CollectionName, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSearchPlacesRequestWithBody(c.Server, collection, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SearchPlaces Search a collection
+//
+// In order of distance on the sphere. Filters apply before the limit.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/places/{collection}/search (the `SearchPlaces` operationId).
+func (c *Client) SearchPlaces(ctx context.Context, collection CollectionName, body SearchPlacesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSearchPlacesRequest(c.Server, collection, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeletePlace Delete a place
+//
+// For `service` and `admin`.
+//
+// Corresponds with DELETE /v1/places/{collection}/{id} (the `DeletePlace` operationId).
+func (c *Client) DeletePlace(ctx context.Context, collection CollectionName, id string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeletePlaceRequest(c.Server, collection, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetPlace Fetch a place
+//
+// Corresponds with GET /v1/places/{collection}/{id} (the `GetPlace` operationId).
+func (c *Client) GetPlace(ctx context.Context, collection CollectionName, id string, params *GetPlaceParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetPlaceRequest(c.Server, collection, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PutPlaceWithBody Create or replace a place
+//
+// For `service` and `admin`. Creates the collection if need be.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /v1/places/{collection}/{id} (the `PutPlace` operationId).
+func (c *Client) PutPlaceWithBody(ctx context.Context, collection CollectionName, id string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPutPlaceRequestWithBody(c.Server, collection, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PutPlace Create or replace a place
+//
+// For `service` and `admin`. Creates the collection if need be.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /v1/places/{collection}/{id} (the `PutPlace` operationId).
+func (c *Client) PutPlace(ctx context.Context, collection CollectionName, id string, body PutPlaceJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPutPlaceRequest(c.Server, collection, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ShakeWithBody Shake
 //
 // Needs consent to `shake`. Read the matches after `ready_in_ms`.
@@ -2151,6 +3072,201 @@ func NewSearchCouriersRequestWithBody(server string, contentType string, body io
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewMeasureDistanceRequest calls the generic MeasureDistance builder with application/json body
+func NewMeasureDistanceRequest(server string, body MeasureDistanceJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewMeasureDistanceRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewMeasureDistanceRequestWithBody constructs an http.Request for the MeasureDistance method, with any body, and a specified content type
+func NewMeasureDistanceRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/distance"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewBeginImportRequest calls the generic BeginImport builder with application/json body
+func NewBeginImportRequest(server string, body BeginImportJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewBeginImportRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewBeginImportRequestWithBody constructs an http.Request for the BeginImport method, with any body, and a specified content type
+func NewBeginImportRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/imports"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewAbortImportRequest constructs an http.Request for the AbortImport method
+func NewAbortImportRequest(server string, id string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/imports/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewStageImportRequest calls the generic StageImport builder with application/json body
+func NewStageImportRequest(server string, id string, body StageImportJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewStageImportRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewStageImportRequestWithBody constructs an http.Request for the StageImport method, with any body, and a specified content type
+func NewStageImportRequestWithBody(server string, id string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/imports/" + pathParam0 + "/batch"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewCommitImportRequest constructs an http.Request for the CommitImport method
+func NewCommitImportRequest(server string, id string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/imports/" + pathParam0 + "/commit"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
 
 	return req, nil
 }
@@ -2828,6 +3944,464 @@ func NewResolvePeopleRequestWithBody(server string, contentType string, body io.
 	return req, nil
 }
 
+// NewListCollectionsRequest constructs an http.Request for the ListCollections method
+func NewListCollectionsRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/places"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewDropCollectionRequest constructs an http.Request for the DropCollection method
+func NewDropCollectionRequest(server string, collection CollectionName) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "collection", collection, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/places/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetCollectionRequest constructs an http.Request for the GetCollection method
+func NewGetCollectionRequest(server string, collection CollectionName) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "collection", collection, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/places/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewPutPlacesRequest calls the generic PutPlaces builder with application/json body
+func NewPutPlacesRequest(server string, collection CollectionName, body PutPlacesJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPutPlacesRequestWithBody(server, collection, "application/json", bodyReader)
+}
+
+// NewPutPlacesRequestWithBody constructs an http.Request for the PutPlaces method, with any body, and a specified content type
+func NewPutPlacesRequestWithBody(server string, collection CollectionName, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "collection", collection, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/places/" + pathParam0 + "/batch"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewFetchPlacesRequest calls the generic FetchPlaces builder with application/json body
+func NewFetchPlacesRequest(server string, collection CollectionName, body FetchPlacesJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewFetchPlacesRequestWithBody(server, collection, "application/json", bodyReader)
+}
+
+// NewFetchPlacesRequestWithBody constructs an http.Request for the FetchPlaces method, with any body, and a specified content type
+func NewFetchPlacesRequestWithBody(server string, collection CollectionName, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "collection", collection, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/places/" + pathParam0 + "/fetch"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewListPlacesRequest calls the generic ListPlaces builder with application/json body
+func NewListPlacesRequest(server string, collection CollectionName, body ListPlacesJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewListPlacesRequestWithBody(server, collection, "application/json", bodyReader)
+}
+
+// NewListPlacesRequestWithBody constructs an http.Request for the ListPlaces method, with any body, and a specified content type
+func NewListPlacesRequestWithBody(server string, collection CollectionName, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "collection", collection, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/places/" + pathParam0 + "/list"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewSearchPlacesRequest calls the generic SearchPlaces builder with application/json body
+func NewSearchPlacesRequest(server string, collection CollectionName, body SearchPlacesJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSearchPlacesRequestWithBody(server, collection, "application/json", bodyReader)
+}
+
+// NewSearchPlacesRequestWithBody constructs an http.Request for the SearchPlaces method, with any body, and a specified content type
+func NewSearchPlacesRequestWithBody(server string, collection CollectionName, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "collection", collection, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/places/" + pathParam0 + "/search"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewDeletePlaceRequest constructs an http.Request for the DeletePlace method
+func NewDeletePlaceRequest(server string, collection CollectionName, id string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "collection", collection, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/places/" + pathParam0 + "/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetPlaceRequest constructs an http.Request for the GetPlace method
+func NewGetPlaceRequest(server string, collection CollectionName, id string, params *GetPlaceParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "collection", collection, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/places/" + pathParam0 + "/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Datum != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "datum", *params.Datum, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Format != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "format", *params.Format, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewPutPlaceRequest calls the generic PutPlace builder with application/json body
+func NewPutPlaceRequest(server string, collection CollectionName, id string, body PutPlaceJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPutPlaceRequestWithBody(server, collection, id, "application/json", bodyReader)
+}
+
+// NewPutPlaceRequestWithBody constructs an http.Request for the PutPlace method, with any body, and a specified content type
+func NewPutPlaceRequestWithBody(server string, collection CollectionName, id string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "collection", collection, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/places/" + pathParam0 + "/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewShakeRequest calls the generic Shake builder with application/json body
 func NewShakeRequest(server string, body ShakeJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -3313,6 +4887,76 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /v1/couriers/nearby (the `SearchCouriers` operationId).
 	SearchCouriersWithResponse(ctx context.Context, body SearchCouriersJSONRequestBody, reqEditors ...RequestEditorFn) (*SearchCouriersReply, error)
 
+	// MeasureDistanceWithBodyWithResponse The distance between two places or points
+	//
+	// On the WGS-84 ellipsoid, to a millimetre.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/distance (the `MeasureDistance` operationId).
+	MeasureDistanceWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*MeasureDistanceReply, error)
+
+	// MeasureDistanceWithResponse The distance between two places or points
+	//
+	// On the WGS-84 ellipsoid, to a millimetre.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/distance (the `MeasureDistance` operationId).
+	MeasureDistanceWithResponse(ctx context.Context, body MeasureDistanceJSONRequestBody, reqEditors ...RequestEditorFn) (*MeasureDistanceReply, error)
+
+	// BeginImportWithBodyWithResponse Begin an all-or-nothing import
+	//
+	// For `service` and `admin`. One that goes unused for an hour is abandoned.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/imports (the `BeginImport` operationId).
+	BeginImportWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*BeginImportReply, error)
+
+	// BeginImportWithResponse Begin an all-or-nothing import
+	//
+	// For `service` and `admin`. One that goes unused for an hour is abandoned.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/imports (the `BeginImport` operationId).
+	BeginImportWithResponse(ctx context.Context, body BeginImportJSONRequestBody, reqEditors ...RequestEditorFn) (*BeginImportReply, error)
+
+	// AbortImportWithResponse Abandon an import that is not committed
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/imports/{id} (the `AbortImport` operationId).
+	AbortImportWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*AbortImportReply, error)
+
+	// StageImportWithBodyWithResponse Add places to an import
+	//
+	// No search sees them before the commit.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/imports/{id}/batch (the `StageImport` operationId).
+	StageImportWithBodyWithResponse(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*StageImportReply, error)
+
+	// StageImportWithResponse Add places to an import
+	//
+	// No search sees them before the commit.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/imports/{id}/batch (the `StageImport` operationId).
+	StageImportWithResponse(ctx context.Context, id string, body StageImportJSONRequestBody, reqEditors ...RequestEditorFn) (*StageImportReply, error)
+
+	// CommitImportWithResponse Commit an import
+	//
+	// The first call makes the import certain. Repeat it until no batch is pending, or leave the rest to the server.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/imports/{id}/commit (the `CommitImport` operationId).
+	CommitImportWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*CommitImportReply, error)
+
 	// EraseMeWithResponse Erase the caller
 	//
 	// What stays, under the opaque id, is other people's blocks, a standing measure of staff, and time-limited proof of consent.
@@ -3535,6 +5179,133 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /v1/people/resolve (the `ResolvePeople` operationId).
 	ResolvePeopleWithResponse(ctx context.Context, body ResolvePeopleJSONRequestBody, reqEditors ...RequestEditorFn) (*ResolvePeopleReply, error)
+
+	// ListCollectionsWithResponse List the collections
+	//
+	// For `service` and `admin`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/places (the `ListCollections` operationId).
+	ListCollectionsWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListCollectionsReply, error)
+
+	// DropCollectionWithResponse Delete a collection and its places
+	//
+	// For `service` and `admin`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/places/{collection} (the `DropCollection` operationId).
+	DropCollectionWithResponse(ctx context.Context, collection CollectionName, reqEditors ...RequestEditorFn) (*DropCollectionReply, error)
+
+	// GetCollectionWithResponse Count a collection's places
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/places/{collection} (the `GetCollection` operationId).
+	GetCollectionWithResponse(ctx context.Context, collection CollectionName, reqEditors ...RequestEditorFn) (*GetCollectionReply, error)
+
+	// PutPlacesWithBodyWithResponse Create or replace many places
+	//
+	// For `service` and `admin`. The batch is saved whole or not at all.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/places/{collection}/batch (the `PutPlaces` operationId).
+	PutPlacesWithBodyWithResponse(ctx context.Context, collection CollectionName, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PutPlacesReply, error)
+
+	// PutPlacesWithResponse Create or replace many places
+	//
+	// For `service` and `admin`. The batch is saved whole or not at all.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/places/{collection}/batch (the `PutPlaces` operationId).
+	PutPlacesWithResponse(ctx context.Context, collection CollectionName, body PutPlacesJSONRequestBody, reqEditors ...RequestEditorFn) (*PutPlacesReply, error)
+
+	// FetchPlacesWithBodyWithResponse Fetch places by id
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/places/{collection}/fetch (the `FetchPlaces` operationId).
+	FetchPlacesWithBodyWithResponse(ctx context.Context, collection CollectionName, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FetchPlacesReply, error)
+
+	// FetchPlacesWithResponse Fetch places by id
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/places/{collection}/fetch (the `FetchPlaces` operationId).
+	FetchPlacesWithResponse(ctx context.Context, collection CollectionName, body FetchPlacesJSONRequestBody, reqEditors ...RequestEditorFn) (*FetchPlacesReply, error)
+
+	// ListPlacesWithBodyWithResponse List a collection in order of id
+	//
+	// For `service` and `admin`. Gives 500 places a page.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/places/{collection}/list (the `ListPlaces` operationId).
+	ListPlacesWithBodyWithResponse(ctx context.Context, collection CollectionName, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ListPlacesReply, error)
+
+	// ListPlacesWithResponse List a collection in order of id
+	//
+	// For `service` and `admin`. Gives 500 places a page.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/places/{collection}/list (the `ListPlaces` operationId).
+	ListPlacesWithResponse(ctx context.Context, collection CollectionName, body ListPlacesJSONRequestBody, reqEditors ...RequestEditorFn) (*ListPlacesReply, error)
+
+	// SearchPlacesWithBodyWithResponse Search a collection
+	//
+	// In order of distance on the sphere. Filters apply before the limit.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/places/{collection}/search (the `SearchPlaces` operationId).
+	SearchPlacesWithBodyWithResponse(ctx context.Context, collection CollectionName, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SearchPlacesReply, error)
+
+	// SearchPlacesWithResponse Search a collection
+	//
+	// In order of distance on the sphere. Filters apply before the limit.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/places/{collection}/search (the `SearchPlaces` operationId).
+	SearchPlacesWithResponse(ctx context.Context, collection CollectionName, body SearchPlacesJSONRequestBody, reqEditors ...RequestEditorFn) (*SearchPlacesReply, error)
+
+	// DeletePlaceWithResponse Delete a place
+	//
+	// For `service` and `admin`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/places/{collection}/{id} (the `DeletePlace` operationId).
+	DeletePlaceWithResponse(ctx context.Context, collection CollectionName, id string, reqEditors ...RequestEditorFn) (*DeletePlaceReply, error)
+
+	// GetPlaceWithResponse Fetch a place
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/places/{collection}/{id} (the `GetPlace` operationId).
+	GetPlaceWithResponse(ctx context.Context, collection CollectionName, id string, params *GetPlaceParams, reqEditors ...RequestEditorFn) (*GetPlaceReply, error)
+
+	// PutPlaceWithBodyWithResponse Create or replace a place
+	//
+	// For `service` and `admin`. Creates the collection if need be.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/places/{collection}/{id} (the `PutPlace` operationId).
+	PutPlaceWithBodyWithResponse(ctx context.Context, collection CollectionName, id string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PutPlaceReply, error)
+
+	// PutPlaceWithResponse Create or replace a place
+	//
+	// For `service` and `admin`. Creates the collection if need be.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/places/{collection}/{id} (the `PutPlace` operationId).
+	PutPlaceWithResponse(ctx context.Context, collection CollectionName, id string, body PutPlaceJSONRequestBody, reqEditors ...RequestEditorFn) (*PutPlaceReply, error)
 
 	// ShakeWithBodyWithResponse Shake
 	//
@@ -3782,6 +5553,167 @@ func (r SearchCouriersReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r SearchCouriersReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type MeasureDistanceReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Distance
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r MeasureDistanceReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r MeasureDistanceReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r MeasureDistanceReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type BeginImportReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *PlaceImport
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r BeginImportReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r BeginImportReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r BeginImportReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type AbortImportReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r AbortImportReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r AbortImportReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r AbortImportReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type StageImportReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r StageImportReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r StageImportReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r StageImportReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CommitImportReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ImportProgress
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r CommitImportReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CommitImportReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CommitImportReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -4467,6 +6399,338 @@ func (r ResolvePeopleReply) ContentType() string {
 	return ""
 }
 
+type ListCollectionsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CollectionList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r ListCollectionsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListCollectionsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListCollectionsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DropCollectionReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r DropCollectionReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DropCollectionReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DropCollectionReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetCollectionReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CollectionSummary
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r GetCollectionReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetCollectionReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetCollectionReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type PutPlacesReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r PutPlacesReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PutPlacesReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PutPlacesReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type FetchPlacesReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationGeoJSON200 the response for an HTTP 200 `application/geo+json` response
+	ApplicationGeoJSON200 *PlaceFeatures
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *PlacePage
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r FetchPlacesReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r FetchPlacesReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r FetchPlacesReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListPlacesReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationGeoJSON200 the response for an HTTP 200 `application/geo+json` response
+	ApplicationGeoJSON200 *PlaceFeatures
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *PlacePage
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r ListPlacesReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListPlacesReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListPlacesReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type SearchPlacesReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationGeoJSON200 the response for an HTTP 200 `application/geo+json` response
+	ApplicationGeoJSON200 *PlaceFeatures
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *PlacePage
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r SearchPlacesReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SearchPlacesReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SearchPlacesReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DeletePlaceReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r DeletePlaceReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DeletePlaceReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DeletePlaceReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetPlaceReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationGeoJSON200 the response for an HTTP 200 `application/geo+json` response
+	ApplicationGeoJSON200 *PlaceFeature
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Place
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r GetPlaceReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetPlaceReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetPlaceReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type PutPlaceReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Place
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r PutPlaceReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PutPlaceReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PutPlaceReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ShakeReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -4826,6 +7090,124 @@ func (c *ClientWithResponses) SearchCouriersWithResponse(ctx context.Context, bo
 		return nil, err
 	}
 	return ParseSearchCouriersReply(rsp)
+}
+
+// MeasureDistanceWithBodyWithResponse The distance between two places or points
+//
+// On the WGS-84 ellipsoid, to a millimetre.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/distance (the `MeasureDistance` operationId).
+func (c *ClientWithResponses) MeasureDistanceWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*MeasureDistanceReply, error) {
+	rsp, err := c.MeasureDistanceWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseMeasureDistanceReply(rsp)
+}
+
+// MeasureDistanceWithResponse The distance between two places or points
+//
+// On the WGS-84 ellipsoid, to a millimetre.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/distance (the `MeasureDistance` operationId).
+func (c *ClientWithResponses) MeasureDistanceWithResponse(ctx context.Context, body MeasureDistanceJSONRequestBody, reqEditors ...RequestEditorFn) (*MeasureDistanceReply, error) {
+	rsp, err := c.MeasureDistance(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseMeasureDistanceReply(rsp)
+}
+
+// BeginImportWithBodyWithResponse Begin an all-or-nothing import
+//
+// For `service` and `admin`. One that goes unused for an hour is abandoned.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/imports (the `BeginImport` operationId).
+func (c *ClientWithResponses) BeginImportWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*BeginImportReply, error) {
+	rsp, err := c.BeginImportWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseBeginImportReply(rsp)
+}
+
+// BeginImportWithResponse Begin an all-or-nothing import
+//
+// For `service` and `admin`. One that goes unused for an hour is abandoned.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/imports (the `BeginImport` operationId).
+func (c *ClientWithResponses) BeginImportWithResponse(ctx context.Context, body BeginImportJSONRequestBody, reqEditors ...RequestEditorFn) (*BeginImportReply, error) {
+	rsp, err := c.BeginImport(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseBeginImportReply(rsp)
+}
+
+// AbortImportWithResponse Abandon an import that is not committed
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/imports/{id} (the `AbortImport` operationId).
+func (c *ClientWithResponses) AbortImportWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*AbortImportReply, error) {
+	rsp, err := c.AbortImport(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAbortImportReply(rsp)
+}
+
+// StageImportWithBodyWithResponse Add places to an import
+//
+// No search sees them before the commit.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/imports/{id}/batch (the `StageImport` operationId).
+func (c *ClientWithResponses) StageImportWithBodyWithResponse(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*StageImportReply, error) {
+	rsp, err := c.StageImportWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseStageImportReply(rsp)
+}
+
+// StageImportWithResponse Add places to an import
+//
+// No search sees them before the commit.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/imports/{id}/batch (the `StageImport` operationId).
+func (c *ClientWithResponses) StageImportWithResponse(ctx context.Context, id string, body StageImportJSONRequestBody, reqEditors ...RequestEditorFn) (*StageImportReply, error) {
+	rsp, err := c.StageImport(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseStageImportReply(rsp)
+}
+
+// CommitImportWithResponse Commit an import
+//
+// The first call makes the import certain. Repeat it until no batch is pending, or leave the rest to the server.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/imports/{id}/commit (the `CommitImport` operationId).
+func (c *ClientWithResponses) CommitImportWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*CommitImportReply, error) {
+	rsp, err := c.CommitImport(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCommitImportReply(rsp)
 }
 
 // EraseMeWithResponse Erase the caller
@@ -5213,6 +7595,223 @@ func (c *ClientWithResponses) ResolvePeopleWithResponse(ctx context.Context, bod
 	return ParseResolvePeopleReply(rsp)
 }
 
+// ListCollectionsWithResponse List the collections
+//
+// For `service` and `admin`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/places (the `ListCollections` operationId).
+func (c *ClientWithResponses) ListCollectionsWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListCollectionsReply, error) {
+	rsp, err := c.ListCollections(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListCollectionsReply(rsp)
+}
+
+// DropCollectionWithResponse Delete a collection and its places
+//
+// For `service` and `admin`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/places/{collection} (the `DropCollection` operationId).
+func (c *ClientWithResponses) DropCollectionWithResponse(ctx context.Context, collection CollectionName, reqEditors ...RequestEditorFn) (*DropCollectionReply, error) {
+	rsp, err := c.DropCollection(ctx, collection, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDropCollectionReply(rsp)
+}
+
+// GetCollectionWithResponse Count a collection's places
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/places/{collection} (the `GetCollection` operationId).
+func (c *ClientWithResponses) GetCollectionWithResponse(ctx context.Context, collection CollectionName, reqEditors ...RequestEditorFn) (*GetCollectionReply, error) {
+	rsp, err := c.GetCollection(ctx, collection, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetCollectionReply(rsp)
+}
+
+// PutPlacesWithBodyWithResponse Create or replace many places
+//
+// For `service` and `admin`. The batch is saved whole or not at all.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/places/{collection}/batch (the `PutPlaces` operationId).
+func (c *ClientWithResponses) PutPlacesWithBodyWithResponse(ctx context.Context, collection CollectionName, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PutPlacesReply, error) {
+	rsp, err := c.PutPlacesWithBody(ctx, collection, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePutPlacesReply(rsp)
+}
+
+// PutPlacesWithResponse Create or replace many places
+//
+// For `service` and `admin`. The batch is saved whole or not at all.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/places/{collection}/batch (the `PutPlaces` operationId).
+func (c *ClientWithResponses) PutPlacesWithResponse(ctx context.Context, collection CollectionName, body PutPlacesJSONRequestBody, reqEditors ...RequestEditorFn) (*PutPlacesReply, error) {
+	rsp, err := c.PutPlaces(ctx, collection, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePutPlacesReply(rsp)
+}
+
+// FetchPlacesWithBodyWithResponse Fetch places by id
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/places/{collection}/fetch (the `FetchPlaces` operationId).
+func (c *ClientWithResponses) FetchPlacesWithBodyWithResponse(ctx context.Context, collection CollectionName, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FetchPlacesReply, error) {
+	rsp, err := c.FetchPlacesWithBody(ctx, collection, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseFetchPlacesReply(rsp)
+}
+
+// FetchPlacesWithResponse Fetch places by id
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/places/{collection}/fetch (the `FetchPlaces` operationId).
+func (c *ClientWithResponses) FetchPlacesWithResponse(ctx context.Context, collection CollectionName, body FetchPlacesJSONRequestBody, reqEditors ...RequestEditorFn) (*FetchPlacesReply, error) {
+	rsp, err := c.FetchPlaces(ctx, collection, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseFetchPlacesReply(rsp)
+}
+
+// ListPlacesWithBodyWithResponse List a collection in order of id
+//
+// For `service` and `admin`. Gives 500 places a page.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/places/{collection}/list (the `ListPlaces` operationId).
+func (c *ClientWithResponses) ListPlacesWithBodyWithResponse(ctx context.Context, collection CollectionName, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ListPlacesReply, error) {
+	rsp, err := c.ListPlacesWithBody(ctx, collection, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListPlacesReply(rsp)
+}
+
+// ListPlacesWithResponse List a collection in order of id
+//
+// For `service` and `admin`. Gives 500 places a page.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/places/{collection}/list (the `ListPlaces` operationId).
+func (c *ClientWithResponses) ListPlacesWithResponse(ctx context.Context, collection CollectionName, body ListPlacesJSONRequestBody, reqEditors ...RequestEditorFn) (*ListPlacesReply, error) {
+	rsp, err := c.ListPlaces(ctx, collection, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListPlacesReply(rsp)
+}
+
+// SearchPlacesWithBodyWithResponse Search a collection
+//
+// In order of distance on the sphere. Filters apply before the limit.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/places/{collection}/search (the `SearchPlaces` operationId).
+func (c *ClientWithResponses) SearchPlacesWithBodyWithResponse(ctx context.Context, collection CollectionName, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SearchPlacesReply, error) {
+	rsp, err := c.SearchPlacesWithBody(ctx, collection, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSearchPlacesReply(rsp)
+}
+
+// SearchPlacesWithResponse Search a collection
+//
+// In order of distance on the sphere. Filters apply before the limit.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/places/{collection}/search (the `SearchPlaces` operationId).
+func (c *ClientWithResponses) SearchPlacesWithResponse(ctx context.Context, collection CollectionName, body SearchPlacesJSONRequestBody, reqEditors ...RequestEditorFn) (*SearchPlacesReply, error) {
+	rsp, err := c.SearchPlaces(ctx, collection, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSearchPlacesReply(rsp)
+}
+
+// DeletePlaceWithResponse Delete a place
+//
+// For `service` and `admin`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/places/{collection}/{id} (the `DeletePlace` operationId).
+func (c *ClientWithResponses) DeletePlaceWithResponse(ctx context.Context, collection CollectionName, id string, reqEditors ...RequestEditorFn) (*DeletePlaceReply, error) {
+	rsp, err := c.DeletePlace(ctx, collection, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDeletePlaceReply(rsp)
+}
+
+// GetPlaceWithResponse Fetch a place
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/places/{collection}/{id} (the `GetPlace` operationId).
+func (c *ClientWithResponses) GetPlaceWithResponse(ctx context.Context, collection CollectionName, id string, params *GetPlaceParams, reqEditors ...RequestEditorFn) (*GetPlaceReply, error) {
+	rsp, err := c.GetPlace(ctx, collection, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetPlaceReply(rsp)
+}
+
+// PutPlaceWithBodyWithResponse Create or replace a place
+//
+// For `service` and `admin`. Creates the collection if need be.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/places/{collection}/{id} (the `PutPlace` operationId).
+func (c *ClientWithResponses) PutPlaceWithBodyWithResponse(ctx context.Context, collection CollectionName, id string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PutPlaceReply, error) {
+	rsp, err := c.PutPlaceWithBody(ctx, collection, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePutPlaceReply(rsp)
+}
+
+// PutPlaceWithResponse Create or replace a place
+//
+// For `service` and `admin`. Creates the collection if need be.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/places/{collection}/{id} (the `PutPlace` operationId).
+func (c *ClientWithResponses) PutPlaceWithResponse(ctx context.Context, collection CollectionName, id string, body PutPlaceJSONRequestBody, reqEditors ...RequestEditorFn) (*PutPlaceReply, error) {
+	rsp, err := c.PutPlace(ctx, collection, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePutPlaceReply(rsp)
+}
+
 // ShakeWithBodyWithResponse Shake
 //
 // Needs consent to `shake`. Read the matches after `ready_in_ms`.
@@ -5502,6 +8101,163 @@ func ParseSearchCouriersReply(rsp *http.Response) (*SearchCouriersReply, error) 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest CourierPage
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseMeasureDistanceReply parses an HTTP response from a MeasureDistanceWithResponse call
+func ParseMeasureDistanceReply(rsp *http.Response) (*MeasureDistanceReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &MeasureDistanceReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Distance
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseBeginImportReply parses an HTTP response from a BeginImportWithResponse call
+func ParseBeginImportReply(rsp *http.Response) (*BeginImportReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &BeginImportReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest PlaceImport
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseAbortImportReply parses an HTTP response from a AbortImportWithResponse call
+func ParseAbortImportReply(rsp *http.Response) (*AbortImportReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &AbortImportReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseStageImportReply parses an HTTP response from a StageImportWithResponse call
+func ParseStageImportReply(rsp *http.Response) (*StageImportReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &StageImportReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCommitImportReply parses an HTTP response from a CommitImportWithResponse call
+func ParseCommitImportReply(rsp *http.Response) (*CommitImportReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CommitImportReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ImportProgress
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -6167,6 +8923,352 @@ func ParseResolvePeopleReply(rsp *http.Response) (*ResolvePeopleReply, error) {
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest NameList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListCollectionsReply parses an HTTP response from a ListCollectionsWithResponse call
+func ParseListCollectionsReply(rsp *http.Response) (*ListCollectionsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListCollectionsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CollectionList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDropCollectionReply parses an HTTP response from a DropCollectionWithResponse call
+func ParseDropCollectionReply(rsp *http.Response) (*DropCollectionReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DropCollectionReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetCollectionReply parses an HTTP response from a GetCollectionWithResponse call
+func ParseGetCollectionReply(rsp *http.Response) (*GetCollectionReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetCollectionReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CollectionSummary
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParsePutPlacesReply parses an HTTP response from a PutPlacesWithResponse call
+func ParsePutPlacesReply(rsp *http.Response) (*PutPlacesReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PutPlacesReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseFetchPlacesReply parses an HTTP response from a FetchPlacesWithResponse call
+func ParseFetchPlacesReply(rsp *http.Response) (*FetchPlacesReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &FetchPlacesReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.Header.Get("Content-Type") == "application/geo+json" && rsp.StatusCode == 200:
+		var dest PlaceFeatures
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationGeoJSON200 = &dest
+
+	case rsp.Header.Get("Content-Type") == "application/json" && rsp.StatusCode == 200:
+		var dest PlacePage
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListPlacesReply parses an HTTP response from a ListPlacesWithResponse call
+func ParseListPlacesReply(rsp *http.Response) (*ListPlacesReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListPlacesReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.Header.Get("Content-Type") == "application/geo+json" && rsp.StatusCode == 200:
+		var dest PlaceFeatures
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationGeoJSON200 = &dest
+
+	case rsp.Header.Get("Content-Type") == "application/json" && rsp.StatusCode == 200:
+		var dest PlacePage
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseSearchPlacesReply parses an HTTP response from a SearchPlacesWithResponse call
+func ParseSearchPlacesReply(rsp *http.Response) (*SearchPlacesReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SearchPlacesReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.Header.Get("Content-Type") == "application/geo+json" && rsp.StatusCode == 200:
+		var dest PlaceFeatures
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationGeoJSON200 = &dest
+
+	case rsp.Header.Get("Content-Type") == "application/json" && rsp.StatusCode == 200:
+		var dest PlacePage
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDeletePlaceReply parses an HTTP response from a DeletePlaceWithResponse call
+func ParseDeletePlaceReply(rsp *http.Response) (*DeletePlaceReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DeletePlaceReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetPlaceReply parses an HTTP response from a GetPlaceWithResponse call
+func ParseGetPlaceReply(rsp *http.Response) (*GetPlaceReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetPlaceReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.Header.Get("Content-Type") == "application/geo+json" && rsp.StatusCode == 200:
+		var dest PlaceFeature
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationGeoJSON200 = &dest
+
+	case rsp.Header.Get("Content-Type") == "application/json" && rsp.StatusCode == 200:
+		var dest Place
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParsePutPlaceReply parses an HTTP response from a PutPlaceWithResponse call
+func ParsePutPlaceReply(rsp *http.Response) (*PutPlaceReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PutPlaceReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Place
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}

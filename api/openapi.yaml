@@ -173,6 +173,180 @@ paths:
       responses:
         "200": { description: "The subjects' ids, then the ids' subjects.", content: { application/json: { schema: { $ref: "#/components/schemas/NameList" } } } }
         default: { $ref: "#/components/responses/Problem" }
+  /v1/places:
+    get:
+      operationId: listCollections
+      tags: [Places]
+      summary: List the collections
+      description: For `service` and `admin`.
+      responses:
+        "200": { description: The collections., content: { application/json: { schema: { $ref: "#/components/schemas/CollectionList" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/places/{collection}:
+    parameters:
+      - { name: collection, in: path, required: true, schema: { $ref: "#/components/schemas/CollectionName" } }
+    get:
+      operationId: getCollection
+      tags: [Places]
+      summary: Count a collection's places
+      responses:
+        "200": { description: The collection., content: { application/json: { schema: { $ref: "#/components/schemas/CollectionSummary" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: dropCollection
+      tags: [Places]
+      summary: Delete a collection and its places
+      description: For `service` and `admin`.
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/places/{collection}/search:
+    parameters:
+      - { name: collection, in: path, required: true, schema: { $ref: "#/components/schemas/CollectionName" } }
+    post:
+      operationId: searchPlaces
+      tags: [Places]
+      summary: Search a collection
+      description: In order of distance on the sphere. Filters apply before the limit.
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/PlaceSearch" } } } }
+      responses:
+        "200":
+          description: A page of places.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/PlacePage" } }
+            application/geo+json: { schema: { $ref: "#/components/schemas/PlaceFeatures" } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/places/{collection}/fetch:
+    parameters:
+      - { name: collection, in: path, required: true, schema: { $ref: "#/components/schemas/CollectionName" } }
+    post:
+      operationId: fetchPlaces
+      tags: [Places]
+      summary: Fetch places by id
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/PlaceFetch" } } } }
+      responses:
+        "200":
+          description: The places in the order asked for.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/PlacePage" } }
+            application/geo+json: { schema: { $ref: "#/components/schemas/PlaceFeatures" } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/places/{collection}/list:
+    parameters:
+      - { name: collection, in: path, required: true, schema: { $ref: "#/components/schemas/CollectionName" } }
+    post:
+      operationId: listPlaces
+      tags: [Places]
+      summary: List a collection in order of id
+      description: For `service` and `admin`. Gives 500 places a page.
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/PlaceListing" } } } }
+      responses:
+        "200":
+          description: A page of places.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/PlacePage" } }
+            application/geo+json: { schema: { $ref: "#/components/schemas/PlaceFeatures" } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/places/{collection}/batch:
+    parameters:
+      - { name: collection, in: path, required: true, schema: { $ref: "#/components/schemas/CollectionName" } }
+    post:
+      operationId: putPlaces
+      tags: [Places]
+      summary: Create or replace many places
+      description: For `service` and `admin`. The batch is saved whole or not at all.
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/PlaceBatch" } } } }
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/places/{collection}/{id}:
+    parameters:
+      - { name: collection, in: path, required: true, schema: { $ref: "#/components/schemas/CollectionName" } }
+      - { name: id, in: path, required: true, description: "The place's id, percent-encoded.", schema: { type: string } }
+    put:
+      operationId: putPlace
+      tags: [Places]
+      summary: Create or replace a place
+      description: For `service` and `admin`. Creates the collection if need be.
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/PlaceInput" } } } }
+      responses:
+        "200": { description: The place as saved., content: { application/json: { schema: { $ref: "#/components/schemas/Place" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+    get:
+      operationId: getPlace
+      tags: [Places]
+      summary: Fetch a place
+      parameters:
+        - { name: datum, in: query, schema: { $ref: "#/components/schemas/Datum" } }
+        - { name: format, in: query, schema: { $ref: "#/components/schemas/PlaceFormat" } }
+      responses:
+        "200":
+          description: The place.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/Place" } }
+            application/geo+json: { schema: { $ref: "#/components/schemas/PlaceFeature" } }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: deletePlace
+      tags: [Places]
+      summary: Delete a place
+      description: For `service` and `admin`.
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/distance:
+    post:
+      operationId: measureDistance
+      tags: [Places]
+      summary: The distance between two places or points
+      description: On the WGS-84 ellipsoid, to a millimetre.
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/DistanceQuery" } } } }
+      responses:
+        "200": { description: The distance., content: { application/json: { schema: { $ref: "#/components/schemas/Distance" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/imports:
+    post:
+      operationId: beginImport
+      tags: [Places]
+      summary: Begin an all-or-nothing import
+      description: For `service` and `admin`. One that goes unused for an hour is abandoned.
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/ImportTarget" } } } }
+      responses:
+        "200": { description: The import., content: { application/json: { schema: { $ref: "#/components/schemas/PlaceImport" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/imports/{id}:
+    parameters:
+      - { name: id, in: path, required: true, schema: { type: string } }
+    delete:
+      operationId: abortImport
+      tags: [Places]
+      summary: Abandon an import that is not committed
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/imports/{id}/batch:
+    parameters:
+      - { name: id, in: path, required: true, schema: { type: string } }
+    post:
+      operationId: stageImport
+      tags: [Places]
+      summary: Add places to an import
+      description: No search sees them before the commit.
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/PlaceBatch" } } } }
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/imports/{id}/commit:
+    parameters:
+      - { name: id, in: path, required: true, schema: { type: string } }
+    post:
+      operationId: commitImport
+      tags: [Places]
+      summary: Commit an import
+      description: The first call makes the import certain. Repeat it until no batch is pending, or leave the rest to the server.
+      responses:
+        "200": { description: What is left to do., content: { application/json: { schema: { $ref: "#/components/schemas/ImportProgress" } } } }
+        default: { $ref: "#/components/responses/Problem" }
   /v1/me/courier:
     put:
       operationId: enrolCourier
@@ -550,6 +724,174 @@ components:
         blocks: { type: array, items: { $ref: "#/components/schemas/BlockEntry" } }
         presence: { type: object, description: "The last fix and the cloaked point, while present." }
         features: { type: object, description: What each other feature holds. }
+    CollectionName:
+      type: string
+      maxLength: 64
+      description: "Letters, digits and underscores, with any of `-`, `.` and `:` after the first."
+      example: stores
+    CollectionSummary:
+      type: object
+      required: [name, count]
+      properties:
+        name: { $ref: "#/components/schemas/CollectionName" }
+        count: { type: integer }
+    CollectionList:
+      type: object
+      required: [collections]
+      properties:
+        collections: { type: array, items: { $ref: "#/components/schemas/CollectionSummary" } }
+    LengthUnit: { type: string, enum: [m, km, mi, ft] }
+    PlaceFormat: { type: string, enum: [json, geojson], description: GeoJSON comes as `application/geo+json`. }
+    PlaceAttributes:
+      type: object
+      maxProperties: 256
+      additionalProperties: true
+      description: Any JSON, nested at most 8 deep. Filters see texts, numbers, booleans and the items of lists.
+      example: { type: pickup, open: true, rating: 4.5 }
+      x-go-type-skip-optional-pointer: true
+    PlaceInput:
+      type: object
+      required: [lat, lon]
+      description: At most 32 KiB in all.
+      properties:
+        id: { type: string, description: "Up to 256 bytes. Required in a batch, and otherwise the same as in the path.", x-go-type-skip-optional-pointer: true }
+        lat: { type: number, minimum: -90, maximum: 90 }
+        lon: { type: number, minimum: -180, maximum: 180 }
+        name: { type: string, description: "Up to 1,024 bytes.", x-go-type-skip-optional-pointer: true }
+        attributes: { $ref: "#/components/schemas/PlaceAttributes" }
+        delivery_radius_m: { type: number, minimum: 0, description: Absent or 0 if the place does not deliver., x-go-type-skip-optional-pointer: true }
+        datum: { $ref: "#/components/schemas/Datum" }
+    PlaceBatch:
+      type: object
+      required: [places]
+      description: At most 1 MiB. The datum is that of the places which declare none.
+      properties:
+        places: { type: array, minItems: 1, maxItems: 2000, items: { $ref: "#/components/schemas/PlaceInput" } }
+        datum: { $ref: "#/components/schemas/Datum" }
+    Place:
+      type: object
+      required: [id, name, lat, lon, geohash, attributes]
+      properties:
+        id: { type: string }
+        name: { type: string }
+        lat: { type: number }
+        lon: { type: number }
+        geohash: { type: string, description: The standard 12 characters of the WGS-84 point. }
+        attributes: { $ref: "#/components/schemas/PlaceAttributes" }
+        delivery_radius_m: { type: number, x-go-type-skip-optional-pointer: true }
+        distance_m: { type: number, description: "In a search, from its start, to a millimetre.", x-go-type-skip-optional-pointer: true }
+        distance: { type: number, description: "The same in the search's unit, if it names one.", x-go-type-skip-optional-pointer: true }
+    PlacePage:
+      type: object
+      required: [places]
+      properties:
+        places: { type: array, items: { $ref: "#/components/schemas/Place" } }
+        next_cursor: { type: string, description: Absent on the last page., x-go-type-skip-optional-pointer: true }
+        missing: { type: array, items: { type: string }, description: "In a fetch, the ids that have no place." }
+    PlaceFeature:
+      type: object
+      required: [type, id, geometry, properties]
+      properties:
+        type: { type: string, example: Feature }
+        id: { type: string }
+        geometry:
+          type: object
+          required: [type, coordinates]
+          properties:
+            type: { type: string, example: Point }
+            coordinates: { type: array, minItems: 2, maxItems: 2, items: { type: number }, description: "Longitude, then latitude." }
+        properties: { type: object, additionalProperties: true, description: The other fields of a Place. }
+    PlaceFeatures:
+      type: object
+      required: [type, features]
+      properties:
+        type: { type: string, example: FeatureCollection }
+        features: { type: array, items: { $ref: "#/components/schemas/PlaceFeature" } }
+        next_cursor: { type: string, x-go-type-skip-optional-pointer: true }
+        missing: { type: array, items: { type: string } }
+    PlaceBox:
+      type: object
+      description: Four edges, which cross 180 degrees if west is above east. Or a width and height in `unit`, around the start.
+      properties:
+        south: { type: number }
+        west: { type: number }
+        north: { type: number }
+        east: { type: number }
+        width: { type: number, minimum: 0 }
+        height: { type: number, minimum: 0 }
+    PlaceSearch:
+      type: object
+      description: Starts from `lat` and `lon`, from the place `from`, or from the middle of a box's edges. All else narrows it.
+      example: { lat: 52.52, lon: 13.405, radius_m: 2000, where: { type: pickup, open: true } }
+      properties:
+        lat: { type: number }
+        lon: { type: number }
+        from: { type: string, description: The id of a place in the collection., x-go-type-skip-optional-pointer: true }
+        radius_m: { type: number, minimum: 0 }
+        radius: { type: number, minimum: 0, description: In `unit`. }
+        box: { $ref: "#/components/schemas/PlaceBox" }
+        unit: { $ref: "#/components/schemas/LengthUnit" }
+        delivers: { type: boolean, description: Only places whose `delivery_radius_m` reaches the start., x-go-type-skip-optional-pointer: true }
+        where:
+          type: object
+          maxProperties: 32
+          additionalProperties: true
+          description: For each attribute a value, a list of up to 100 values, or an object of `eq`, `in`, `min`, `max`, `gte`, `lte`, `gt` and `lt`.
+        order: { type: string, enum: [nearest, farthest] }
+        limit: { type: integer, minimum: 1, maximum: 100, default: 20 }
+        cursor: { type: string, description: Send it with the same search., x-go-type-skip-optional-pointer: true }
+        datum: { $ref: "#/components/schemas/Datum" }
+        format: { $ref: "#/components/schemas/PlaceFormat" }
+    PlaceFetch:
+      type: object
+      required: [ids]
+      properties:
+        ids: { type: array, minItems: 1, maxItems: 100, items: { type: string } }
+        datum: { $ref: "#/components/schemas/Datum" }
+        format: { $ref: "#/components/schemas/PlaceFormat" }
+    PlaceListing:
+      type: object
+      properties:
+        cursor: { type: string, x-go-type-skip-optional-pointer: true }
+        datum: { $ref: "#/components/schemas/Datum" }
+        format: { $ref: "#/components/schemas/PlaceFormat" }
+    Spot:
+      type: object
+      description: A point, or a place.
+      properties:
+        lat: { type: number }
+        lon: { type: number }
+        collection: { type: string, x-go-type-skip-optional-pointer: true }
+        id: { type: string, x-go-type-skip-optional-pointer: true }
+    DistanceQuery:
+      type: object
+      required: [from, to]
+      properties:
+        from: { $ref: "#/components/schemas/Spot" }
+        to: { $ref: "#/components/schemas/Spot" }
+        unit: { $ref: "#/components/schemas/LengthUnit" }
+        datum: { $ref: "#/components/schemas/Datum" }
+    Distance:
+      type: object
+      required: [distance_m, distance]
+      properties:
+        distance_m: { type: number }
+        distance: { type: number, description: In `unit`. }
+    ImportTarget:
+      type: object
+      required: [collection]
+      properties:
+        collection: { $ref: "#/components/schemas/CollectionName" }
+    PlaceImport:
+      type: object
+      required: [id]
+      properties:
+        id: { type: string }
+    ImportProgress:
+      type: object
+      required: [pending_batches]
+      properties:
+        pending_batches: { type: integer }
     CourierStanding:
       type: object
       required: [id, enrolled_at, on_shift]

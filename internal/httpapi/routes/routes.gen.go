@@ -30,6 +30,21 @@ type ServerInterface interface {
 	// SearchCouriers Couriers near a point, in buckets
 	// (POST /v1/couriers/nearby)
 	SearchCouriers(ctx echo.Context) error
+	// MeasureDistance The distance between two places or points
+	// (POST /v1/distance)
+	MeasureDistance(ctx echo.Context) error
+	// BeginImport Begin an all-or-nothing import
+	// (POST /v1/imports)
+	BeginImport(ctx echo.Context) error
+	// AbortImport Abandon an import that is not committed
+	// (DELETE /v1/imports/{id})
+	AbortImport(ctx echo.Context, id string) error
+	// StageImport Add places to an import
+	// (POST /v1/imports/{id}/batch)
+	StageImport(ctx echo.Context, id string) error
+	// CommitImport Commit an import
+	// (POST /v1/imports/{id}/commit)
+	CommitImport(ctx echo.Context, id string) error
 	// EraseMe Erase the caller
 	// (DELETE /v1/me)
 	EraseMe(ctx echo.Context) error
@@ -93,6 +108,36 @@ type ServerInterface interface {
 	// ResolvePeople Turn subjects into ids, and ids into subjects
 	// (POST /v1/people/resolve)
 	ResolvePeople(ctx echo.Context) error
+	// ListCollections List the collections
+	// (GET /v1/places)
+	ListCollections(ctx echo.Context) error
+	// DropCollection Delete a collection and its places
+	// (DELETE /v1/places/{collection})
+	DropCollection(ctx echo.Context, collection CollectionName) error
+	// GetCollection Count a collection's places
+	// (GET /v1/places/{collection})
+	GetCollection(ctx echo.Context, collection CollectionName) error
+	// PutPlaces Create or replace many places
+	// (POST /v1/places/{collection}/batch)
+	PutPlaces(ctx echo.Context, collection CollectionName) error
+	// FetchPlaces Fetch places by id
+	// (POST /v1/places/{collection}/fetch)
+	FetchPlaces(ctx echo.Context, collection CollectionName) error
+	// ListPlaces List a collection in order of id
+	// (POST /v1/places/{collection}/list)
+	ListPlaces(ctx echo.Context, collection CollectionName) error
+	// SearchPlaces Search a collection
+	// (POST /v1/places/{collection}/search)
+	SearchPlaces(ctx echo.Context, collection CollectionName) error
+	// DeletePlace Delete a place
+	// (DELETE /v1/places/{collection}/{id})
+	DeletePlace(ctx echo.Context, collection CollectionName, id string) error
+	// GetPlace Fetch a place
+	// (GET /v1/places/{collection}/{id})
+	GetPlace(ctx echo.Context, collection CollectionName, id string, params GetPlaceParams) error
+	// PutPlace Create or replace a place
+	// (PUT /v1/places/{collection}/{id})
+	PutPlace(ctx echo.Context, collection CollectionName, id string) error
 	// Shake Shake
 	// (POST /v1/shakes)
 	Shake(ctx echo.Context) error
@@ -166,6 +211,72 @@ func (w *ServerInterfaceWrapper) SearchCouriers(ctx echo.Context) error {
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.SearchCouriers(ctx)
+	return err
+}
+
+// MeasureDistance converts echo context to params.
+func (w *ServerInterfaceWrapper) MeasureDistance(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.MeasureDistance(ctx)
+	return err
+}
+
+// BeginImport converts echo context to params.
+func (w *ServerInterfaceWrapper) BeginImport(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.BeginImport(ctx)
+	return err
+}
+
+// AbortImport converts echo context to params.
+func (w *ServerInterfaceWrapper) AbortImport(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.AbortImport(ctx, id)
+	return err
+}
+
+// StageImport converts echo context to params.
+func (w *ServerInterfaceWrapper) StageImport(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.StageImport(ctx, id)
+	return err
+}
+
+// CommitImport converts echo context to params.
+func (w *ServerInterfaceWrapper) CommitImport(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.CommitImport(ctx, id)
 	return err
 }
 
@@ -386,6 +497,199 @@ func (w *ServerInterfaceWrapper) ResolvePeople(ctx echo.Context) error {
 	return err
 }
 
+// ListCollections converts echo context to params.
+func (w *ServerInterfaceWrapper) ListCollections(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListCollections(ctx)
+	return err
+}
+
+// DropCollection converts echo context to params.
+func (w *ServerInterfaceWrapper) DropCollection(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "collection" -------------
+	var collection CollectionName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "collection", ctx.Param("collection"), &collection, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter collection: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.DropCollection(ctx, collection)
+	return err
+}
+
+// GetCollection converts echo context to params.
+func (w *ServerInterfaceWrapper) GetCollection(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "collection" -------------
+	var collection CollectionName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "collection", ctx.Param("collection"), &collection, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter collection: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetCollection(ctx, collection)
+	return err
+}
+
+// PutPlaces converts echo context to params.
+func (w *ServerInterfaceWrapper) PutPlaces(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "collection" -------------
+	var collection CollectionName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "collection", ctx.Param("collection"), &collection, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter collection: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.PutPlaces(ctx, collection)
+	return err
+}
+
+// FetchPlaces converts echo context to params.
+func (w *ServerInterfaceWrapper) FetchPlaces(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "collection" -------------
+	var collection CollectionName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "collection", ctx.Param("collection"), &collection, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter collection: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.FetchPlaces(ctx, collection)
+	return err
+}
+
+// ListPlaces converts echo context to params.
+func (w *ServerInterfaceWrapper) ListPlaces(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "collection" -------------
+	var collection CollectionName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "collection", ctx.Param("collection"), &collection, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter collection: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListPlaces(ctx, collection)
+	return err
+}
+
+// SearchPlaces converts echo context to params.
+func (w *ServerInterfaceWrapper) SearchPlaces(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "collection" -------------
+	var collection CollectionName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "collection", ctx.Param("collection"), &collection, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter collection: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.SearchPlaces(ctx, collection)
+	return err
+}
+
+// DeletePlace converts echo context to params.
+func (w *ServerInterfaceWrapper) DeletePlace(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "collection" -------------
+	var collection CollectionName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "collection", ctx.Param("collection"), &collection, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter collection: %s", err))
+	}
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.DeletePlace(ctx, collection, id)
+	return err
+}
+
+// GetPlace converts echo context to params.
+func (w *ServerInterfaceWrapper) GetPlace(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "collection" -------------
+	var collection CollectionName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "collection", ctx.Param("collection"), &collection, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter collection: %s", err))
+	}
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetPlaceParams
+	// ------------- Optional query parameter "datum" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "datum", ctx.QueryParams(), &params.Datum, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter datum: %s", err))
+	}
+
+	// ------------- Optional query parameter "format" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "format", ctx.QueryParams(), &params.Format, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter format: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetPlace(ctx, collection, id, params)
+	return err
+}
+
+// PutPlace converts echo context to params.
+func (w *ServerInterfaceWrapper) PutPlace(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "collection" -------------
+	var collection CollectionName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "collection", ctx.Param("collection"), &collection, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter collection: %s", err))
+	}
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.PutPlace(ctx, collection, id)
+	return err
+}
+
 // Shake converts echo context to params.
 func (w *ServerInterfaceWrapper) Shake(ctx echo.Context) error {
 	var err error
@@ -599,6 +903,21 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.DELETE(options.BaseURL+"/v1/me/blocks/:id", wrapper.Unblock, options.OperationMiddlewares["unblock"]...)
 	router.PUT(options.BaseURL+"/v1/me/blocks/:id", wrapper.Block, options.OperationMiddlewares["block"]...)
 	router.POST(options.BaseURL+"/v1/people/resolve", wrapper.ResolvePeople, options.OperationMiddlewares["resolvePeople"]...)
+	router.GET(options.BaseURL+"/v1/places", wrapper.ListCollections, options.OperationMiddlewares["listCollections"]...)
+	router.DELETE(options.BaseURL+"/v1/places/:collection", wrapper.DropCollection, options.OperationMiddlewares["dropCollection"]...)
+	router.GET(options.BaseURL+"/v1/places/:collection", wrapper.GetCollection, options.OperationMiddlewares["getCollection"]...)
+	router.POST(options.BaseURL+"/v1/places/:collection/search", wrapper.SearchPlaces, options.OperationMiddlewares["searchPlaces"]...)
+	router.POST(options.BaseURL+"/v1/places/:collection/fetch", wrapper.FetchPlaces, options.OperationMiddlewares["fetchPlaces"]...)
+	router.POST(options.BaseURL+"/v1/places/:collection/list", wrapper.ListPlaces, options.OperationMiddlewares["listPlaces"]...)
+	router.POST(options.BaseURL+"/v1/places/:collection/batch", wrapper.PutPlaces, options.OperationMiddlewares["putPlaces"]...)
+	router.DELETE(options.BaseURL+"/v1/places/:collection/:id", wrapper.DeletePlace, options.OperationMiddlewares["deletePlace"]...)
+	router.GET(options.BaseURL+"/v1/places/:collection/:id", wrapper.GetPlace, options.OperationMiddlewares["getPlace"]...)
+	router.PUT(options.BaseURL+"/v1/places/:collection/:id", wrapper.PutPlace, options.OperationMiddlewares["putPlace"]...)
+	router.POST(options.BaseURL+"/v1/distance", wrapper.MeasureDistance, options.OperationMiddlewares["measureDistance"]...)
+	router.POST(options.BaseURL+"/v1/imports", wrapper.BeginImport, options.OperationMiddlewares["beginImport"]...)
+	router.DELETE(options.BaseURL+"/v1/imports/:id", wrapper.AbortImport, options.OperationMiddlewares["abortImport"]...)
+	router.POST(options.BaseURL+"/v1/imports/:id/batch", wrapper.StageImport, options.OperationMiddlewares["stageImport"]...)
+	router.POST(options.BaseURL+"/v1/imports/:id/commit", wrapper.CommitImport, options.OperationMiddlewares["commitImport"]...)
 	router.DELETE(options.BaseURL+"/v1/me/courier", wrapper.UnenrolCourier, options.OperationMiddlewares["unenrolCourier"]...)
 	router.GET(options.BaseURL+"/v1/me/courier", wrapper.GetCourier, options.OperationMiddlewares["getCourier"]...)
 	router.PUT(options.BaseURL+"/v1/me/courier", wrapper.EnrolCourier, options.OperationMiddlewares["enrolCourier"]...)
