@@ -1,0 +1,125 @@
+package valkey
+
+import (
+	"strconv"
+
+	"nearby/internal/geo"
+	"nearby/internal/person"
+	"nearby/internal/presence"
+	"nearby/internal/spatial"
+)
+
+const (
+	// cellLevel gives cells 611 m tall: so many to a city that they even out over the shards.
+	cellLevel = 15
+	// regionLevel gives as many regions as there are buckets.
+	regionLevel = 5
+)
+
+// An entry is a member of a cell's sorted set. All have score 0, so they sort by
+// their bytes, which no latitude or 52-bit score limits:
+//
+//	point      5  the end of the cloaked point's geohash
+//	placement  8
+//	version    4
+//	expiry     6  in milliseconds
+//	sealed    40  id, revision and mask, with placement and version as the nonce
+//
+// It stays under the 64 bytes up to which the server packs a small set.
+const (
+	pointEnd     = 5
+	placementEnd = pointEnd + 8
+	versionEnd   = placementEnd + 4
+	expiryEnd    = versionEnd + 6
+	entryTagSize = 12
+	entrySize    = expiryEnd + len(person.ID{}) + 8 + 8 + entryTagSize
+)
+
+// luaEntry reads those fields in a script.
+const luaEntry = `
+local function version(entry) return (struct.unpack('>I4', entry, 14)) end
+local function expiry(entry)
+	local high, low = struct.unpack('>I2I4', entry, 18)
+	return high * 4294967296 + low
+end
+`
+
+func appendPoint(dst []byte, bits uint64) []byte {
+	return order.AppendUint32(append(dst, byte(bits>>32)), uint32(bits))
+}
+
+// entryRange returns the bounds that hold any version of the record's entry, and no other.
+func (r *record) entryRange() (low, high string) {
+	prefix := order.AppendUint64(appendPoint([]byte{'['}, r.At.Hash().Bits()), r.placement)
+	return string(prefix), string(prefix) + "\xff\xff\xff\xff\xff"
+}
+
+func (s *Set) entry(r *record) string {
+	b := order.AppendUint64(appendPoint(make([]byte, 0, entrySize), r.At.Hash().Bits()), r.placement)
+	expiry := r.Expires.UnixMilli()
+	b = order.AppendUint32(order.AppendUint16(order.AppendUint32(b, r.version), uint16(expiry>>32)), uint32(expiry))
+	b = order.AppendUint64(order.AppendUint64(append(b, r.ID[:]...), r.Profile.Revision), uint64(r.Profile.Mask()))
+	return string(s.entries.Seal(b[:expiryEnd], b[pointEnd:versionEnd], b[expiryEnd:], nil))
+}
+
+// pointOf returns the geohash of an entry of the cell that holds inCell.
+func pointOf(entry string, inCell uint64) uint64 {
+	return inCell>>40<<40 | uint64(entry[0])<<32 | uint64(order.Uint32([]byte(entry[1:pointEnd])))
+}
+
+func expiryOf(entry string) int64 {
+	return int64(order.Uint64([]byte(entry[expiryEnd-8:expiryEnd])) << 16 >> 16)
+}
+
+// openEntry returns what is sealed in an entry, using scratch as its buffer.
+func (s *Set) openEntry(entry string, scratch *[entrySize]byte) (id person.ID, revision uint64, mask spatial.Mask, ok bool) {
+	copy(scratch[:], entry)
+	b, err := s.entries.Open(scratch[expiryEnd:expiryEnd], scratch[pointEnd:versionEnd], scratch[expiryEnd:], nil)
+	if err != nil {
+		return id, 0, 0, false
+	}
+	return person.ID(b), order.Uint64(b[len(id):]), spatial.Mask(order.Uint64(b[len(id)+8:])), true
+}
+
+// spaceAlias stands for one space of one set.
+type spaceAlias [8]byte
+
+func (s *Set) spaceAlias(space presence.Space) spaceAlias {
+	var name [12]byte
+	order.PutUint64(name[:], uint64(space.Pool))
+	order.PutUint32(name[8:], space.Notice)
+	sum := s.spaces.Sum(name[:])
+	return spaceAlias(sum[:len(spaceAlias{})])
+}
+
+// cell is one cell of one space. Its number is the start of its points' geohashes.
+type cell struct {
+	space  spaceAlias
+	number uint32
+}
+
+const cellShift = 2 * (geo.MaxLevel - cellLevel)
+
+func cellAt(space spaceAlias, bits uint64) cell { return cell{space, uint32(bits >> cellShift)} }
+
+func (s *Set) cellOf(r *record) cell { return cellAt(s.spaceAlias(r.Space), r.At.Hash().Bits()) }
+
+func (s *Set) cellKey(c cell) string {
+	return s.client.key(strconv.FormatUint(uint64(c.number), 36), string(c.space[:]))
+}
+
+func (c cell) bits() uint64 { return uint64(c.number) << cellShift }
+
+func (c cell) region() int { return int(c.number >> (2 * (cellLevel - regionLevel))) }
+
+// A listing is a cell's member of its region's directory, and of that bucket's due
+// set, where its length tells it from an alias.
+const listingSize = 1 + len(spaceAlias{}) + 4
+
+func (c cell) listing() string {
+	return string(order.AppendUint32(append(append(make([]byte, 0, listingSize), 'c'), c.space[:]...), c.number))
+}
+
+func parseListing(listing string) cell {
+	return cell{spaceAlias([]byte(listing[1:])), order.Uint32([]byte(listing[listingSize-4:]))}
+}

@@ -1,0 +1,203 @@
+package valkey
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"nearby/internal/person"
+	"nearby/internal/presence"
+)
+
+// A record and its entry are on different shards, so a write takes steps:
+//
+//  1. Unlist the old entry, if the point changes, and fence its placement.
+//  2. Swap the record, if it is still the one that was read. If not, start again.
+//  3. List the new entry, unless its placement has been fenced meanwhile.
+//
+// So there is never an entry that the record does not lead to. A node that dies
+// on the way leaves the person unlisted, until their next heartbeat.
+const (
+	// writeTimeout bounds the steps together, so that a fence outlasts any that it must stop.
+	writeTimeout = 10 * time.Second
+	fenceMillis  = "20000"
+	maxAttempts  = 50
+	// leaseSlack is how far a cell's lease in the directory runs past its last entry,
+	// and so how often a busy cell renews it.
+	leaseSlack = time.Minute
+)
+
+var (
+	// Keys: cell, fence. Arguments: the entry's range, the fence's life.
+	unlistScript = newScript(`
+redis.call('SET', KEYS[2], '', 'PX', ARGV[3])
+redis.call('ZREMRANGEBYLEX', KEYS[1], ARGV[1], ARGV[2])`)
+
+	// Keys: records, due. Arguments: alias, the stamp expected, and unless the record
+	// is to go, its value, expiry and life. It returns nil, or else what is there instead.
+	swapScript = newScript(luaKeep + `
+local held = redis.call('HGET', KEYS[1], ARGV[1]) or ''
+if held:sub(1, 16) ~= ARGV[2] then return held end
+if ARGV[3] then
+	redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
+	redis.call('ZADD', KEYS[2], ARGV[4], ARGV[1])
+	keep(KEYS[1], ARGV[5])
+	keep(KEYS[2], ARGV[5])
+else
+	redis.call('HDEL', KEYS[1], ARGV[1])
+	redis.call('ZREM', KEYS[2], ARGV[1])
+end`)
+
+	// Keys: cell, fence, lease. Arguments: the entry's range, the entry, now, its life.
+	// A failover can leave an entry with no record, which no sweep finds while the
+	// cell is in use. So a write also checks one at random.
+	listScript = newScript(luaKeep + luaEntry + `
+if redis.call('EXISTS', KEYS[2]) == 1 then return 'refused' end
+local old = redis.call('ZRANGE', KEYS[1], ARGV[1], ARGV[2], 'BYLEX')[1]
+if old and version(old) >= version(ARGV[3]) then return 'refused' end
+redis.call('ZADD', KEYS[1], '0', ARGV[3])
+if old then redis.call('ZREM', KEYS[1], old) end
+keep(KEYS[1], ARGV[5])
+local other = redis.call('ZRANDMEMBER', KEYS[1])
+if expiry(other) <= ARGV[4] + 0 then redis.call('ZREM', KEYS[1], other) end
+if (redis.call('GET', KEYS[3]) or 0) + 0 < expiry(ARGV[3]) then return 'unleased' end`)
+
+	// Keys: directory, due. Arguments: listing, the lease's end, its life.
+	leaseScript = newScript(luaKeep + `
+redis.call('ZADD', KEYS[1], '0', ARGV[1])
+redis.call('ZADD', KEYS[2], 'GT', ARGV[2], ARGV[1])
+keep(KEYS[1], ARGV[3])
+keep(KEYS[2], ARGV[3])`)
+)
+
+// Put implements presence.Set.
+func (s *Set) Put(ctx context.Context, m presence.Member, now time.Time) error {
+	m.Serial = rand.Uint64()
+	return s.write(ctx, m.ID, now, func(*record) (record, bool) { return record{Member: m, held: true}, true })
+}
+
+// Renew implements presence.Set. Of two renewals that cross, the later expiry and
+// the newer revision stand. After a newer Put it does nothing, and returns true.
+func (s *Set) Renew(ctx context.Context, m presence.Member, now time.Time) (present bool, err error) {
+	err = s.write(ctx, m.ID, now, func(old *record) (record, bool) {
+		present = old.held
+		next := record{Member: m, held: true}
+		if old.Expires.After(m.Expires) {
+			next.Expires = old.Expires
+		}
+		if old.FixedAt.After(m.FixedAt) {
+			next.FixedAt = old.FixedAt
+		}
+		return next, old.held && old.Serial == m.Serial && (old.Profile.Revision <= m.Profile.Revision || s.outdated(ctx, m.ID, old))
+	})
+	return present && err == nil, err
+}
+
+// outdated reports whether a record's revision is known not to be the store's. A
+// higher one can be, if the store was restored from a backup.
+func (s *Set) outdated(ctx context.Context, id person.ID, r *record) bool {
+	l := []lookup{{id: id, revision: r.Profile.Revision}}
+	return s.profiles.answer(ctx, l, true) == nil && !l[0].current
+}
+
+// Remove implements presence.Set.
+func (s *Set) Remove(ctx context.Context, id person.ID) error {
+	return s.write(ctx, id, time.Time{}, func(*record) (record, bool) { return record{}, true })
+}
+
+// write replaces a person's record with what decide makes of it, unless that
+// returns false. A record that is not held is deleted.
+func (s *Set) write(ctx context.Context, id person.ID, now time.Time, decide func(old *record) (record, bool)) error {
+	// A caller who hangs up must not leave the steps half done.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	defer cancel()
+	who := aliasOf(s.aliases, id)
+	old, guessed, fenced := s.open(who, s.guess(id)), true, false
+	for range maxAttempts {
+		next, wanted := decide(&old)
+		if !wanted && !guessed {
+			return nil
+		}
+		if wanted {
+			found, swapped, err := s.swap(ctx, who, &old, &next, fenced, now)
+			if err != nil {
+				return err
+			}
+			if !swapped {
+				old, guessed = s.open(who, found), false
+				continue
+			}
+			s.remember(id, next.sealed)
+			if fenced, err = s.list(ctx, &next, now); !fenced {
+				return err
+			}
+		}
+		found, err := s.client.text(ctx, s.fetch(who))
+		if err != nil || wanted && found != next.sealed {
+			return err // or a later write has taken over
+		}
+		// If the entry was refused and the record is still ours, whoever fenced it may have died.
+		old, guessed = s.open(who, found), false
+	}
+	return unavailable(errContended)
+}
+
+// swap takes the first two steps. If the record was not old, it returns what it found.
+func (s *Set) swap(ctx context.Context, who alias, old, next *record, fenced bool, now time.Time) (found string, swapped bool, err error) {
+	// Versions rise by random steps, so that one lost in a failover is not used again as a nonce.
+	const maxStep = 1 << 10
+	if old.Listed && next.Listed && old.At == next.At && old.Space == next.Space && !fenced && old.version < math.MaxUint32-2*maxStep {
+		next.placement, next.version = old.placement, old.version+1+rand.Uint32N(maxStep)
+	} else {
+		next.placement, next.version = rand.Uint64(), rand.Uint32()/2
+		if old.Listed {
+			key := s.cellKey(s.cellOf(old))
+			low, high := old.entryRange()
+			if _, err := s.client.do(ctx, unlistScript.call(2, key, fenceKey(key, old), low, high, fenceMillis)); err != nil {
+				return "", false, err
+			}
+		}
+	}
+	call := s.deletion(who, old)
+	if next.held {
+		s.seal(who, next)
+		call.words = append(call.words, next.sealed, millis(next.Expires), ttl(next.Expires.Sub(now)))
+	}
+	results, err := s.client.do(ctx, call)
+	if err != nil {
+		return "", false, err
+	}
+	return textOf(&results[0]), isNil(&results[0]), nil
+}
+
+func (s *Set) deletion(who alias, old *record) command {
+	b := &s.buckets[who.bucket()]
+	return swapScript.call(2, b.records, b.due, string(who[:]), stampOf(old.sealed))
+}
+
+// list takes the last step, and sees to it that the directory has the cell.
+func (s *Set) list(ctx context.Context, r *record, now time.Time) (refused bool, err error) {
+	if !r.Listed {
+		return false, nil
+	}
+	c := s.cellOf(r)
+	key := s.cellKey(c)
+	low, high := r.entryRange()
+	outcome, err := s.client.text(ctx, listScript.call(3, key, fenceKey(key, r), leaseKey(key), low, high, s.entry(r), millis(now), ttl(r.Expires.Sub(now))))
+	if outcome != "unleased" {
+		return outcome == "refused", err
+	}
+	b, until := &s.buckets[c.region()], r.Expires.Add(leaseSlack)
+	if _, err = s.client.do(ctx, leaseScript.call(2, b.directory, b.due, c.listing(), millis(until), ttl(until.Sub(now)))); err == nil {
+		_, err = s.client.do(ctx, plain("SET", leaseKey(key), millis(until), "PX", ttl(until.Sub(now)-backstop)))
+	}
+	return false, err
+}
+
+func fenceKey(cellKey string, r *record) string {
+	return string(order.AppendUint64([]byte(cellKey+":fence"), r.placement))
+}
+
+// leaseKey holds a time until which the directory is known to have the cell.
+func leaseKey(cellKey string) string { return cellKey + ":lease" }
