@@ -58,22 +58,28 @@ type turn struct {
 // lease is how long a node has to finish a shared job before another may begin it.
 const lease = 15 * time.Minute
 
-// Shared adds a job that one node of the deployment runs each period. The
-// schedule is in the store, so restarts do not put it off, and a round that a
-// node dies in is run again. Rounds may overlap, so work must be safe to repeat.
+// Shared adds a job that one node of the deployment runs each period, beginning
+// a period after the store was made. The schedule is in the store, so restarts
+// do not put it off, and a round that a node dies in is run again. Rounds may
+// overlap, so work must be safe to repeat.
 func (r *Runner) Shared(period time.Duration, name string, work Work) {
-	key := []byte(name)
+	key, added := []byte(name), r.now()
 	r.Every(min(period, time.Minute), name, func(ctx context.Context) error {
 		var mine bool
 		now := r.now()
 		err := r.db.Update(ctx, func(w store.Writer) error {
-			last, _, err := turns.Get(w, key)
+			last, known, err := turns.Get(w, key)
+			if !known {
+				last.Finished = added
+			}
 			// Abs keeps a clock that once ran ahead from stopping the job.
-			mine = now.Sub(last.Finished).Abs() >= period && now.Sub(last.Begun).Abs() >= lease
-			if err != nil || !mine {
+			if mine = now.Sub(last.Finished).Abs() >= period && now.Sub(last.Begun).Abs() >= lease; mine {
+				last.Begun = now
+			}
+			if err != nil || known && !mine {
 				return err
 			}
-			return turns.Put(w, key, turn{Begun: now, Finished: last.Finished})
+			return turns.Put(w, key, last)
 		})
 		if err != nil || !mine {
 			return err

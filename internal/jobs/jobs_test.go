@@ -29,7 +29,8 @@ func TestASharedJobRunsOncePerPeriodAndAgainIfItsNodeFails(t *testing.T) {
 		_ = r.Round(t.Context())
 		return runs
 	}
-	assert.Equal(t, 1, round(0))
+	assert.Equal(t, 0, round(0))
+	assert.Equal(t, 1, round(24*time.Hour))
 	assert.Equal(t, 1, round(23*time.Hour))
 	outcome = errors.New("the node died")
 	assert.Equal(t, 2, round(time.Hour))
