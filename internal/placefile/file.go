@@ -9,6 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -135,7 +138,11 @@ func detect(source *io.SectionReader, options Options) (format, error) {
 	case bytes.HasPrefix(start, []byte("{")):
 		return &geoJSON{text: text, options: options}, nil
 	}
-	return openDelimited(text, head, options)
+	table, err := openDelimited(text, head, options)
+	if err != nil && bytes.Contains(head, []byte(`"coordinates":`)) {
+		err = errors.New("the file looks like GeoJSON, but something that is not JSON comes before it; remove that")
+	}
+	return table, err
 }
 
 // Read visits every row in order, until visit fails.
@@ -156,18 +163,33 @@ func (f *File) Read(visit func(Row) error) error {
 func (f *File) Close() error { return f.format.Close() }
 
 func (d *draft) place() (places.Place, error) {
-	if d.Name = norm.NFC.String(d.Name); d.ID != "" {
-		return places.New(d.Draft)
+	if d.Name = norm.NFC.String(d.Name); d.ID == "" {
+		d.ID = deriveID(&d.Draft)
 	}
-	// The id depends on what the row says, not on how or where the file says it.
-	d.ID = "p"
-	nameless, err := places.New(d.Draft)
-	if err != nil {
-		return nameless, err
-	}
-	sum := sha256.Sum256([]byte(nameless.Packed()))
-	d.ID += hex.EncodeToString(sum[:10])
 	return places.New(d.Draft)
+}
+
+// deriveID depends on what a row says, and not on its place in the file, the
+// order of the columns, or the case and punctuation of their headers.
+func deriveID(d *places.Draft) string {
+	fold := func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}
+	var facts []string
+	for _, a := range d.Attributes {
+		if a.Value.Kind() != places.KindNone {
+			facts = append(facts, strings.Map(fold, a.Name)+"="+a.Value.JSON())
+		}
+	}
+	slices.Sort(facts)
+	for _, f := range []float64{float64(d.Point.Lat()), float64(d.Point.Lon()), float64(d.DeliveryRadius)} {
+		facts = append(facts, places.Number(f).JSON())
+	}
+	sum := sha256.Sum256([]byte(strings.Join(append(facts, d.Name), "\n")))
+	return "p" + hex.EncodeToString(sum[:10])
 }
 
 var errTooManyRows = fmt.Errorf("the file has more than %d rows; split it", MaxRows)

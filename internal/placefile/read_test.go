@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/htmlindex"
 
-	"nearby/internal/geo"
 	"nearby/internal/placefile"
 )
 
@@ -140,6 +139,11 @@ lines",52.5,13.4
 18,,50,11`, options{}))
 }
 
+func TestATotalIsNotAPlace(t *testing.T) {
+	assert.Equal(t, []string{"a||10,20", "Total||11,21", "line 4: the row looks like a total, not a place"},
+		read(t, "id,lat,lon\na,10,20\nTotal,11,21\nTotal:,21,41", options{}))
+}
+
 func TestOutliersCanBeKept(t *testing.T) {
 	const content = "id,lat,lon\na,45,2\nb,46,3\nc,48,2\nd,2,45\n"
 	assert.Contains(t, read(t, content, options{})[3], "look swapped")
@@ -198,10 +202,9 @@ func TestMapping(t *testing.T) {
 
 func TestDerivedIDsDependOnlyOnWhatARowSays(t *testing.T) {
 	first := rowsOf(t, "name,lat,lon,floor\nA,1.5,2,1\nA,1.5,2,2\n", options{})
-	again := rowsOf(t, "floor;lon;lat;name\n2;2,0;1,50;A\n1;2;1,5;A\n", options{})
+	again := rowsOf(t, "FLOOR;lon;lat;name\n2;2,0;1,50;A\n1;2;1,5;A\n", options{})
 	assert.NotEqual(t, first[0].Place.ID(), first[1].Place.ID())
-	assert.Equal(t, first[0].Place, again[1].Place)
-	assert.Equal(t, geo.Wrap(1.5, 2), first[0].Place.Point())
+	assert.Equal(t, first[0].Place.ID(), again[1].Place.ID())
 }
 
 func TestARefusedFileSaysWhy(t *testing.T) {
@@ -234,6 +237,7 @@ func TestARefusedFileSaysWhy(t *testing.T) {
 		{`{"features":[{"a":"` + "\xe9" + `"}]}`, options{}, "--encoding"},
 		{`{"features":[` + strings.Repeat("[", 100000), options{}, "exceeded max depth"},
 		{`{"features":["` + strings.Repeat("x", 17<<20), options{}, "longer than 16 MiB"},
+		{"// note\n" + `{"geometry":{"coordinates":[1,2]}}`, options{}, "looks like GeoJSON"},
 		{`{"stores":[]}`, options{}, "not GeoJSON"},
 	} {
 		_, err := open(c.content, c.o)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -146,11 +147,22 @@ func (t *table) mapping() Mapping {
 
 func (t *table) read(visit func(draft) error) error {
 	var d draft
+	var latitudes geo.Degrees
 	return t.rows(func(r record) error {
 		d = draft{Location: Location{Line: r.line}, Draft: places.Draft{Attributes: d.Attributes[:0]}}
 		d.err = t.fill(&d.Draft, r)
+		// Total is also a chain of petrol stations, so the word alone proves nothing.
+		if (d.err != nil || math.Abs(float64(d.Point.Lat()-latitudes)) < 1e-4) && saysTotal(r) {
+			d.err = errors.New("the row looks like a total, not a place")
+		}
+		latitudes += d.Point.Lat()
 		return visit(d)
 	})
+}
+
+func saysTotal(r record) bool {
+	label := words(r.cell(max(0, slices.IndexFunc(r.cells, filled))))
+	return slices.Contains([]string{"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计"}, label)
 }
 
 // shortened is how a spreadsheet saves a long number, having dropped its last digits.
