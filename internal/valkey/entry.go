@@ -25,7 +25,8 @@ const (
 //	expiry     6  in milliseconds
 //	sealed    40  id, revision and mask, with placement and version as the nonce
 //
-// It stays under the 64 bytes up to which the server packs a small set.
+// One that is leaving its point has a byte more. That makes 64, up to which the
+// server packs a small set.
 const (
 	pointEnd     = 5
 	placementEnd = pointEnd + 8
@@ -41,6 +42,10 @@ local function version(entry) return (struct.unpack('>I4', entry, 14)) end
 local function expiry(entry)
 	local high, low = struct.unpack('>I2I4', entry, 18)
 	return high * 4294967296 + low
+end
+local function isLeaving(entry) return #entry == 64 end
+local function leaving(entry, expiry)
+	return entry:sub(1, 17) .. struct.pack('>I2I4', math.floor(expiry / 4294967296), expiry % 4294967296) .. entry:sub(24) .. '!'
 end
 `
 

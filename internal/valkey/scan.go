@@ -177,14 +177,14 @@ func (s *search) read(ctx context.Context, reach, width geo.Rank) (crowded bool,
 	} else if covered > 0 {
 		s.density = (entries + 1) / covered
 	}
-	return crowd > 0, nil
+	return crowd > 0, s.locate(ctx)
 }
 
 // overflow puts a stretch back in quarters, and returns the density of what was read of it.
 func (s *search) overflow(st *stretch, lastRead *driver.ValkeyMessage) density {
 	first, last := st.patches[0].first, st.patches[len(st.patches)-1].last
 	reached, deeper := last, 0
-	if text, _ := lastRead.ToString(); len(text) == entrySize {
+	if text, _ := lastRead.ToString(); len(text) >= entrySize {
 		reached, deeper = pointOf(text, first), 1
 	} else if len(text) == listingSize {
 		reached = parseListing(text).bits()
@@ -204,15 +204,13 @@ func (s *search) noteCells(listings []driver.ValkeyMessage) {
 }
 
 func (s *search) noteEntries(entries []driver.ValkeyMessage, inCell uint64) {
-	now := s.query.Now.UnixMilli()
 	for i := range entries {
-		entry, _ := entries[i].ToString()
-		if len(entry) != entrySize || expiryOf(entry) <= now {
-			continue
-		}
-		at := geo.HashFromBits(pointOf(entry, inCell))
-		if rank := s.origin.Rank(at); rank >= s.query.After.Rank && rank <= s.spatial.Within {
-			s.candidates = append(s.candidates, candidate{rank, at, entry})
+		switch entry, _ := entries[i].ToString(); {
+		case len(entry) < entrySize || expired(expiryOf(entry), s.query.Now):
+		case len(entry) == entrySize:
+			s.propose(entry, geo.HashFromBits(pointOf(entry, inCell)))
+		default:
+			s.leaving = append(s.leaving, entry)
 		}
 	}
 }

@@ -31,6 +31,8 @@ type search struct {
 	density density
 	// candidates have been read, and not yet judged.
 	candidates []candidate
+	// leaving holds the entries of those who were read in the middle of a move.
+	leaving []string
 
 	batch   []spatial.Entry
 	lookups []lookup
@@ -81,7 +83,8 @@ func (s *Set) Nearest(ctx context.Context, q presence.Query, dst []presence.Hit)
 
 func (s *search) release() {
 	clear(s.candidates[:cap(s.candidates)])
-	s.found, s.matched, s.unread, s.candidates, s.admitted = 0, 0, s.unread[:0], s.candidates[:0], s.admitted[:0]
+	s.found, s.matched, s.leaving = 0, 0, nil
+	s.unread, s.candidates, s.admitted = s.unread[:0], s.candidates[:0], s.admitted[:0]
 	if cap(s.candidates) <= 4096 {
 		searches.Put(s)
 	}
@@ -124,6 +127,34 @@ func (s *search) edge() geo.Rank {
 		return geo.Rank(math.Inf(1))
 	}
 	return s.unread[len(s.unread)-1].best
+}
+
+func (s *search) propose(entry string, at geo.Hash) {
+	if rank := s.origin.Rank(at); rank >= s.query.After.Rank && rank <= s.spatial.Within {
+		s.candidates = append(s.candidates, candidate{rank, at, entry})
+	}
+}
+
+// locate proposes those who are leaving at the points that their records give.
+func (s *search) locate(ctx context.Context) error {
+	if len(s.leaving) == 0 {
+		return nil
+	}
+	aliases, reads := make([]alias, len(s.leaving)), make([]command, len(s.leaving))
+	for i, entry := range s.leaving {
+		id, _, _, _ := s.set.openEntry(entry, &s.scratch) // nobody has the id of one that does not open
+		aliases[i] = aliasOf(s.set.aliases, id)
+		reads[i] = s.set.fetch(aliases[i])
+	}
+	results, err := s.set.client.do(ctx, reads...)
+	for i := range results {
+		r := s.set.open(aliases[i], textOf(&results[i]))
+		if r.Listed && r.Space == s.query.Space && !expired(r.Expires.UnixMilli(), s.query.Now) {
+			s.propose(s.leaving[i], r.At.Hash())
+		}
+	}
+	s.leaving = nil
+	return err
 }
 
 // judge offers the page, nearest first, the candidates that nothing unread can

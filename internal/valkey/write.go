@@ -12,27 +12,34 @@ import (
 
 // A record and its entry are on different shards, so a write takes steps:
 //
-//  1. Unlist the old entry, if the point changes, and fence its placement.
+//  1. If the point changes, fence the old placement and mark its entry as leaving.
 //  2. Swap the record, if it is still the one that was read. If not, start again.
 //  3. List the new entry, unless its placement has been fenced meanwhile.
+//  4. Remove the entry that was leaving.
 //
-// So there is never an entry that the record does not lead to. A node that dies
-// on the way leaves the person unlisted, until their next heartbeat.
+// A search takes the point of an entry that is leaving from the record. So wherever
+// a node stops, the person is never shown at a point that their record has left.
 const (
 	// writeTimeout bounds the steps together, so that a fence outlasts any that it must stop.
 	writeTimeout = 10 * time.Second
 	fenceMillis  = "20000"
 	maxAttempts  = 50
+	// leavingFor is how long an entry outlasts a node that died in moving it.
+	leavingFor = time.Minute
 	// leaseSlack is how far a cell's lease in the directory runs past its last entry,
 	// and so how often a busy cell renews it.
 	leaseSlack = time.Minute
 )
 
 var (
-	// Keys: cell, fence. Arguments: the entry's range, the fence's life.
-	unlistScript = newScript(`
+	// Keys: cell, fence. Arguments: the entry's range, the fence's life, and the latest
+	// expiry of an entry that is to stay as leaving. Without that, it goes at once.
+	fenceScript = newScript(luaEntry + `
 redis.call('SET', KEYS[2], '', 'PX', ARGV[3])
-redis.call('ZREMRANGEBYLEX', KEYS[1], ARGV[1], ARGV[2])`)
+local entry = redis.call('ZRANGE', KEYS[1], ARGV[1], ARGV[2], 'BYLEX')[1]
+if not entry or ARGV[4] and isLeaving(entry) then return end
+if ARGV[4] then redis.call('ZADD', KEYS[1], '0', leaving(entry, math.min(expiry(entry), ARGV[4] + 0))) end
+redis.call('ZREM', KEYS[1], entry)`)
 
 	// Keys: records, due. Arguments: alias, the stamp expected, and unless the record
 	// is to go, its value, expiry and life. It returns nil, or else what is there instead.
@@ -55,7 +62,7 @@ end`)
 	listScript = newScript(luaKeep + luaEntry + `
 if redis.call('EXISTS', KEYS[2]) == 1 then return 'refused' end
 local old = redis.call('ZRANGE', KEYS[1], ARGV[1], ARGV[2], 'BYLEX')[1]
-if old and version(old) >= version(ARGV[3]) then return 'refused' end
+if old and (isLeaving(old) or version(old) >= version(ARGV[3])) then return 'refused' end
 redis.call('ZADD', KEYS[1], '0', ARGV[3])
 if old then redis.call('ZREM', KEYS[1], old) end
 keep(KEYS[1], ARGV[5])
@@ -129,7 +136,11 @@ func (s *Set) write(ctx context.Context, id person.ID, now time.Time, decide fun
 				continue
 			}
 			s.remember(id, next.sealed)
-			if fenced, err = s.list(ctx, &next, now); !fenced {
+			if fenced, err = s.list(ctx, &next, now); err == nil && old.Listed && next.Listed && old.placement != next.placement {
+				low, high := old.entryRange()
+				_, err = s.client.do(ctx, plain("ZREMRANGEBYLEX", s.cellKey(s.cellOf(&old)), low, high))
+			}
+			if err != nil || !fenced {
 				return err
 			}
 		}
@@ -154,7 +165,11 @@ func (s *Set) swap(ctx context.Context, who alias, old, next *record, fenced boo
 		if old.Listed {
 			key := s.cellKey(s.cellOf(old))
 			low, high := old.entryRange()
-			if _, err := s.client.do(ctx, unlistScript.call(2, key, fenceKey(key, old), low, high, fenceMillis)); err != nil {
+			fence := fenceScript.call(2, key, fenceKey(key, old), low, high, fenceMillis)
+			if next.Listed {
+				fence.words = append(fence.words, millis(now.Add(leavingFor)))
+			}
+			if _, err := s.client.do(ctx, fence); err != nil {
 				return "", false, err
 			}
 		}
@@ -176,7 +191,7 @@ func (s *Set) deletion(who alias, old *record) command {
 	return swapScript.call(2, b.records, b.due, string(who[:]), stampOf(old.sealed))
 }
 
-// list takes the last step, and sees to it that the directory has the cell.
+// list takes the third step, and sees to it that the directory has the cell.
 func (s *Set) list(ctx context.Context, r *record, now time.Time) (refused bool, err error) {
 	if !r.Listed {
 		return false, nil
