@@ -1,8 +1,12 @@
 package config
 
+import "nearby/internal/console"
+
 // ConsoleSettings is the console part of Config.
-type ConsoleSettings struct{}
+type ConsoleSettings struct {
+	Console console.Config `yaml:"console" envPrefix:"CONSOLE_"`
+}
 
-func (c *Config) defaultConsole() {}
+func (c *Config) defaultConsole() { c.Console = console.DefaultConfig() }
 
-func (c *Config) validateConsole() error { return nil }
+func (c *Config) validateConsole() error { return c.Console.Validate() }
