@@ -19,7 +19,11 @@ import (
 
 // trackingPage never closes its EventSource, so every reconnect is the browser's own.
 const trackingPage = `<!doctype html><script type="module">
-window.seen = [];
+const seen = [];
+window.until = async count => {
+  while (seen.length < count) await new Promise(wake => setTimeout(wake, 20));
+  return seen.join(" ");
+};
 const server = %q;
 const reply = await fetch(server + %q, {method: "POST", headers: {Authorization: "Bearer %s"}});
 const source = new EventSource(server + (await reply.json()).path);
@@ -40,8 +44,7 @@ func TestABrowserFollowsAShareAcrossARestart(t *testing.T) {
 	sees := func(more ...string) {
 		t.Helper()
 		want = append(want, more...)
-		seen, err := chromedp.Run(tab, chromedp.Poll[string](
-			fmt.Sprintf("window.seen?.length >= %d && seen.join(' ')", len(want)), chromedp.WithPollingInterval(20*time.Millisecond)))
+		seen, err := chromedp.Run(tab, chromedp.Evaluate[string](fmt.Sprintf("until(%d)", len(want)), chromedp.EvalAwaitPromise))
 		require.NoError(t, err)
 		require.Equal(t, strings.Join(want, " "), seen)
 	}

@@ -19,17 +19,25 @@ import (
 type ShakeConfig struct {
 	// Window is the gap up to which two shakes always match. At twice that they never do.
 	Window time.Duration `yaml:"window" env:"WINDOW"`
+	// Radius is how far apart two cloaked points can be and match. It is the same
+	// for everyone, so that matches are mutual, and ends at the last bucket edge.
+	Radius geo.Meters `yaml:"radius_m" env:"RADIUS_M"`
 }
 
 // DefaultShakeConfig returns the default settings.
-func DefaultShakeConfig() ShakeConfig { return ShakeConfig{Window: 3 * time.Second} }
+func DefaultShakeConfig() ShakeConfig { return ShakeConfig{Window: 3 * time.Second, Radius: 5000} }
 
 // Validate reports every setting that is out of range.
 func (c ShakeConfig) Validate() error {
+	var problems []error
 	if c.Window < 2*time.Second || c.Window > 10*time.Second {
-		return errors.New("shake.window must be from 2s to 10s")
+		problems = append(problems, errors.New("shake.window must be from 2s to 10s"))
 	}
-	return nil
+	// Below this, cloaks would often part two people who stand side by side.
+	if !(c.Radius >= 1000 && c.Radius <= 500_000) {
+		problems = append(problems, errors.New("shake.radius_m must be from 1000 to 500000"))
+	}
+	return errors.Join(problems...)
 }
 
 // Beat numbers a stretch of the server's clock, one window long. Shakes match if
@@ -60,7 +68,10 @@ type Shakes struct {
 // NewShakes returns the use cases, and keeps shakes in step with the roster from then on.
 func NewShakes(people *Service, config ShakeConfig, newSet func(name string) presence.Set) *Shakes {
 	edges := people.Buckets.Edges()
-	s := &Shakes{people: people, window: config.Window, radius: edges[len(edges)-1], cursors: cursor.NewCodec(people.Keys, "shake")}
+	s := &Shakes{
+		people: people, window: config.Window, radius: min(config.Radius, edges[len(edges)-1]),
+		cursors: cursor.NewCodec(people.Keys, "shake"),
+	}
 	for i := range s.sets {
 		s.sets[i] = newSet(fmt.Sprint("shake", i))
 	}
