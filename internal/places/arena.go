@@ -22,6 +22,8 @@ type arena struct {
 	chunks []chunk
 	tail   int // the chunk being filled, if there are any
 	filler strings.Builder
+	// freed counts the chunks freed. While it stands still, every address stays good.
+	freed int
 }
 
 type chunk struct {
@@ -84,5 +86,6 @@ func (a *arena) release(where address, rescue func(address, Place) error) error 
 		offset += footprint(p.packed)
 	}
 	a.chunks[number] = chunk{}
+	a.freed++
 	return nil
 }

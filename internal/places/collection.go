@@ -26,10 +26,13 @@ func tierOf(p Place) int {
 // collection is the places of one collection, in memory. An index entry's stamp
 // is the place's address.
 type collection struct {
-	mu    sync.RWMutex
-	tiers [len(reaches)]*spatial.Index
-	byID  dense.Map[spatial.ID, address]
-	arena arena
+	// mu is never held across a walk of the index. The store's writer waits for
+	// it, so a slow search would hold up every write on the node.
+	mu     sync.RWMutex
+	labels labels
+	tiers  [len(reaches)]*spatial.Index
+	byID   dense.Map[spatial.ID, address]
+	arena  arena
 }
 
 var errFull = errors.New("a collection of places has outgrown the 32 GiB that one can hold")
@@ -93,7 +96,10 @@ func (c *collection) add(id spatial.ID, p Place) error {
 	if *tier == nil {
 		*tier = new(spatial.Index)
 	}
-	(*tier).Put(spatial.Entry{At: p.Point().Hash(), ID: id, Stamp: uint32(where), Mask: maskOf(p)})
+	if c.labels == nil {
+		c.labels = labels{}
+	}
+	(*tier).Put(spatial.Entry{At: p.Point().Hash(), ID: id, Stamp: uint32(where), Mask: c.labels.add(p)})
 	c.byID.Put(id, where)
 	return nil
 }

@@ -2,9 +2,12 @@ package places
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,10 +20,15 @@ import (
 func TestMemoryFollowsTheLivePlaces(t *testing.T) {
 	var c collection
 	var searching sync.WaitGroup
+	fixed, err := New(Draft{ID: "fixed", Name: "fixed"})
+	require.NoError(t, err)
+	require.NoError(t, c.put(fixed))
+	var done atomic.Bool
 	searching.Go(func() {
 		var page Page
-		for range 2000 {
-			c.search(&query{radius: geo.Antipode, limit: 20}, spatial.Position{}, &page)
+		for !done.Load() {
+			c.search(&query{radius: geo.Antipode, limit: 100}, spatial.Position{}, &page)
+			assert.Equal(t, fixed, page.Matches[0].Place)
 			for _, m := range page.Matches {
 				assert.True(t, strings.HasPrefix(m.Name(), m.ID()))
 			}
@@ -34,6 +42,7 @@ func TestMemoryFollowsTheLivePlaces(t *testing.T) {
 		require.NoError(t, c.put(p))
 		live[id] = p
 	}
+	done.Store(true)
 	searching.Wait()
 	held := func() (bytes int) {
 		for _, chunk := range c.arena.chunks {
@@ -48,6 +57,35 @@ func TestMemoryFollowsTheLivePlaces(t *testing.T) {
 		require.NoError(t, c.delete(id))
 	}
 	assert.Less(t, held(), chunkBytes)
+}
+
+func TestNumbersPrintAsStrconvDoes(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 50000 {
+		f := float64(r.Int64N(int64(math.Pow10(1+r.IntN(17))))*int64(2*r.IntN(2)-1)) / math.Pow10(r.IntN(10))
+		require.Equal(t, "0"+strconv.FormatFloat(f, 'f', -1, 64), string(AppendNumber([]byte("0"), f)))
+	}
+}
+
+// With this many attributes every mask is full, so the index offers only false hits at first.
+func TestFalseHitsDoNotCrowdOutTrueOnes(t *testing.T) {
+	var c collection
+	for i := range 100 {
+		d := Draft{ID: fmt.Sprint(i), Point: geo.Wrap(geo.Degrees(i)/100, 0), Attributes: []Attribute{{"far", Bool(i >= 90)}}}
+		for j := range 200 {
+			d.Attributes = append(d.Attributes, Attribute{fmt.Sprint(j), Number(float64(i))})
+		}
+		p, err := New(d)
+		require.NoError(t, err)
+		require.NoError(t, c.put(p))
+	}
+	far, err := Where{"far": Bool(true)}.compile()
+	require.NoError(t, err)
+	var page Page
+	_, more := c.search(&query{radius: geo.Antipode, limit: 9, filter: far}, spatial.Position{}, &page)
+	assert.True(t, more)
+	require.Len(t, page.Matches, 9)
+	assert.Equal(t, "90", page.Matches[0].ID())
 }
 
 func TestUnpackRefusesAPlaceCutShort(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"nearby/internal/fault"
-	"nearby/internal/spatial"
 )
 
 // The limits of a filter.
@@ -136,21 +135,6 @@ func (f filter) matches(p Place) bool {
 	return len(f) == 0
 }
 
-// need returns what the index can check of the filter without reading a place.
-func (f filter) need() spatial.Need {
-	var need spatial.Need
-	for _, c := range f {
-		if len(c.choices) == 1 {
-			need.All |= label(c.name, c.choices[0])
-		} else if need.Any == nil {
-			for _, choice := range c.choices {
-				need.Any = append(need.Any, label(c.name, choice))
-			}
-		}
-	}
-	return need
-}
-
 // appendTo appends bytes that differ for filters that differ.
 func (f filter) appendTo(dst []byte) []byte {
 	for _, c := range f {
@@ -161,16 +145,4 @@ func (f filter) appendTo(dst []byte) []byte {
 		}
 	}
 	return dst
-}
-
-func label(name string, v Value) spatial.Mask { return spatial.MaskOf(name + v.json) }
-
-func maskOf(p Place) spatial.Mask {
-	var mask spatial.Mask
-	for name, value := range p.Attributes() {
-		for member := range value.members() {
-			mask |= label(name, member)
-		}
-	}
-	return mask
 }

@@ -175,15 +175,10 @@ func (p Place) float(i int) float64 {
 }
 
 func appendFloat(dst []byte, f float64) []byte {
-	return binary.LittleEndian.AppendUint64(dst, math.Float64bits(oneZero(f)))
-}
-
-// oneZero makes a negative zero positive.
-func oneZero(f float64) float64 {
 	if f == 0 {
-		return 0
+		f = 0 // and not a negative zero, which would make equal places differ
 	}
-	return f
+	return binary.LittleEndian.AppendUint64(dst, math.Float64bits(f))
 }
 
 func appendSized(dst []byte, text string) []byte {

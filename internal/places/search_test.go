@@ -101,7 +101,7 @@ func TestSearchAgreesWithBruteForce(t *testing.T) {
 			var batch []object
 			for range 600 {
 				id, sh := fmt.Sprint(w.IntN(700)), shop{w.point(), w.length() * float64(w.IntN(2)), w.IntN(10)}
-				p := place(id, float64(sh.at.Lat()), float64(sh.at.Lon()), object{"size": sh.size, "even": sh.size%2 == 0})
+				p := place(id, float64(sh.at.Lat()), float64(sh.at.Lon()), object{"size": sh.size, "even": sh.size%2 == 0, "depth": float64(sh.size-5) / 3})
 				p["delivery_radius_m"], p["name"] = sh.delivers, strings.Repeat("n", w.IntN(600))
 				shops[id], batch = sh, append(batch, p)
 			}
@@ -115,7 +115,7 @@ func TestSearchAgreesWithBruteForce(t *testing.T) {
 		require.Equal(t, len(shops), count(backend, "shops"))
 
 		total := 0
-		for range 120 {
+		for range 160 {
 			start := w.point()
 			ask, matches := w.search(start)
 			want := []string{}
@@ -158,7 +158,13 @@ func (w world) search(start geo.Point) (object, func(shop) bool) {
 		ask["delivers"] = true
 		inArea = func(s shop) bool { return s.delivers > 0 && float64(geo.Distance(start, s.at)) <= s.delivers }
 	}
-	switch w.IntN(3) {
+	switch low, high := w.IntN(12)-6, w.IntN(40); w.IntN(5) {
+	case 2:
+		ask["where"] = object{"depth": object{"gte": float64(low) / 3, "lt": float64(low+high) / 3}}
+		passes = func(s shop) bool { return s.size-5 >= low && s.size-5 < low+high }
+	case 3:
+		ask["where"] = object{"depth": float64(low) / 3}
+		passes = func(s shop) bool { return s.size-5 == low }
 	case 0:
 		ask["where"] = object{"even": true, "size": []int{1, 2, 8}}
 		passes = func(s shop) bool { return s.size == 2 || s.size == 8 }

@@ -43,7 +43,7 @@ func Number(f float64) Value {
 	if math.IsNaN(f) || math.IsInf(f, 0) {
 		return Value{}
 	}
-	return Value{string(AppendNumber(make([]byte, 0, 32), oneZero(f)))}
+	return Value{string(AppendNumber(make([]byte, 0, 32), f))}
 }
 
 // Bool returns a boolean value.
@@ -218,8 +218,21 @@ func AppendQuoted(dst []byte, s string) []byte {
 
 // AppendNumber appends the shortest JSON number that reads back as f, which must be finite.
 func AppendNumber(dst []byte, f float64) []byte {
+	size := math.Abs(f)
+	// Most coordinates and distances have few decimals, and whole numbers print far quicker.
+	const scale = 1e7
+	if scaled := math.Round(size * scale); size < 1e8 && scaled/scale == size {
+		if f < 0 {
+			dst = append(dst, '-')
+		}
+		dst = strconv.AppendUint(dst, uint64(scaled)/scale, 10)
+		point := len(dst)
+		dst = strconv.AppendUint(dst, scale+uint64(scaled)%scale, 10)
+		dst[point] = '.'
+		return bytes.TrimSuffix(bytes.TrimRight(dst, "0"), []byte("."))
+	}
 	format := byte('f')
-	if size := math.Abs(f); size >= 1e21 || size < 1e-9 && size != 0 {
+	if size >= 1e21 || size < 1e-9 {
 		format = 'e'
 	}
 	return strconv.AppendFloat(dst, f, format, -1, 64)
