@@ -72,6 +72,10 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	if _, err := privacy.LoadAreas(o.Privacy, a.cloak); err != nil {
 		return nil, err
 	}
+	return a.run(ctx)
+}
+
+func (a *auditor) run(ctx context.Context) (*Report, error) {
 	report := a.newReport()
 	if err := a.probe(ctx, report); err != nil {
 		return nil, err

@@ -103,7 +103,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%d homes watched and %d probed at each of latitudes 0, 40 and 70; seed %d\ncloak %s\n\n",
 		r.Homes, r.Targets, r.Seed, r.Privacy.CloakID())
-	const label, column = "%-34s", "%10s"
+	const label, column = "%-36s", "%10s"
 	for half := range 2 {
 		fmt.Fprintf(&out, label, "")
 		for _, s := range r.Schemes {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
+	"math/cmplx"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -95,6 +96,35 @@ func TestNoSeams(t *testing.T) {
 		}
 		require.LessOrEqual(t, differ, 2, "%v", pair)
 	}
+}
+
+func TestShiftIsGaussianAndDriftsSmoothly(t *testing.T) {
+	c, r := testCloak(t), rand.New(rand.NewPCG(8, 8))
+	shiftAt := func(n int, p geo.Point) complex128 {
+		d := openDraws(c.people.standard, testID(n))
+		defer d.close()
+		to := c.standard.shift.apply(d, p)
+		north, east := p.Toward(geo.Wrap(geo.Degrees(to.lat*radian), geo.Degrees(to.lon*radian)))
+		return complex(float64(east), float64(north))
+	}
+	var lengths, nextDoor, acrossTown []float64
+	for n := range 20_000 {
+		p := geo.Wrap(geo.Degrees(r.Float64()*160-80), geo.Degrees(r.Float64()*360-180))
+		here := shiftAt(n, p)
+		lengths = append(lengths, cmplx.Abs(here))
+		nextDoor = append(nextDoor, cmplx.Abs(shiftAt(n, p.Offset(60, 80))-here))
+		acrossTown = append(acrossTown, cmplx.Abs(shiftAt(n, p.Offset(9000, 12_000))-here))
+	}
+	for _, values := range [][]float64{lengths, nextDoor, acrossTown} {
+		slices.Sort(values)
+	}
+	for _, share := range []float64{0.1, 0.5, 0.9, 0.99} {
+		want := floorShift * math.Sqrt(-2*math.Log(1-share*insideCut))
+		require.InEpsilon(t, want, lengths[int(share*float64(len(lengths)))], 0.03)
+	}
+	require.Less(t, slices.Max(lengths), float64(cut*floorShift))
+	require.Less(t, slices.Max(nextDoor), 80.0, "a jump would give a home on it two shifts")
+	require.InEpsilon(t, math.Sqrt2*198, acrossTown[len(acrossTown)/2], 0.03, "distant shifts must be independent")
 }
 
 func TestOutputsAreAFewFixedPoints(t *testing.T) {

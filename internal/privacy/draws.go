@@ -15,7 +15,7 @@ import (
 type draws struct {
 	key    cipher.Block
 	person [aes.BlockSize]byte
-	block  [aes.BlockSize]byte
+	blocks [4][aes.BlockSize]byte
 }
 
 // Blocks escape to the heap through cipher.Block, so they are reused.
@@ -40,7 +40,7 @@ func openDraws(key cipher.Block, id person.ID) *draws {
 
 func (d *draws) close() { drawsPool.Put(d) }
 
-// purpose keeps apart the draws that are made for one cell.
+// purpose keeps apart the draws of the cloak's three steps.
 type purpose uint32
 
 const (
@@ -52,21 +52,24 @@ const (
 // cell names a cell of a lattice.
 type cell struct{ row, col int32 }
 
-// node names a corner of a grid of cubes that fills space.
-type node [3]int32
-
-// words returns the random bits for one label.
-func (d *draws) words(use purpose, a, b, c int32) (w0, w1, w2 uint32) {
+// label writes what is to be drawn into a block, and words then draws it. They are
+// apart so that several draws can be under way in the processor at once.
+func (d *draws) label(block int, use purpose, a, b, c int32) {
 	le := binary.LittleEndian
-	le.PutUint64(d.block[:], le.Uint64(d.person[:])^(uint64(use)|uint64(uint32(a))<<32))
-	le.PutUint64(d.block[8:], le.Uint64(d.person[8:])^(uint64(uint32(b))|uint64(uint32(c))<<32))
-	d.key.Encrypt(d.block[:], d.block[:])
-	return le.Uint32(d.block[:]), le.Uint32(d.block[4:]), le.Uint32(d.block[8:])
+	le.PutUint64(d.blocks[block][:], le.Uint64(d.person[:])^(uint64(use)|uint64(uint32(a))<<32))
+	le.PutUint64(d.blocks[block][8:], le.Uint64(d.person[8:])^(uint64(uint32(b))|uint64(uint32(c))<<32))
+}
+
+func (d *draws) words(block int) (w0, w1, w2 uint32) {
+	bits, le := &d.blocks[block], binary.LittleEndian
+	d.key.Encrypt(bits[:], bits[:])
+	return le.Uint32(bits[:]), le.Uint32(bits[4:]), le.Uint32(bits[8:])
 }
 
 // uniform returns a cell's site, as two numbers that are strictly between 0 and 1.
 func (d *draws) uniform(at cell) (u, v float64) {
-	a, b, _ := d.words(forSite, at.row, at.col, 0)
+	d.label(0, forSite, at.row, at.col, 0)
+	a, b, _ := d.words(0)
 	return (float64(a) + 0.5) / (1 << 32), (float64(b) + 0.5) / (1 << 32)
 }
 
@@ -77,17 +80,12 @@ const cut = 3
 // gaussian2 returns a cell's jitter: a standard Gaussian offset in the plane, cut.
 func (d *draws) gaussian2(at cell) (x, y float64) {
 	for attempt := int32(0); ; attempt++ {
-		a, b, _ := d.words(forJitter, at.row, at.col, attempt)
+		d.label(0, forJitter, at.row, at.col, attempt)
+		a, b, _ := d.words(0)
 		if x, y = gaussian(a), gaussian(b); x*x+y*y <= cut*cut {
 			return x, y
 		}
 	}
-}
-
-// gaussian3 returns a node's share of the shift: a standard Gaussian offset in space.
-func (d *draws) gaussian3(at node) vector {
-	a, b, c := d.words(forShift, at[0], at[1], at[2])
-	return vector{gaussian(a), gaussian(b), gaussian(c)}
 }
 
 // quantiles cut the standard Gaussian into equally likely slices.

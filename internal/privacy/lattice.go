@@ -83,7 +83,10 @@ func (s *siteSearch) scanRow(row int) {
 		if run := chord(gap * width); rise*rise+narrowest*run*run >= s.chord2 {
 			return false
 		}
-		at := cell{int32(row), (col + columns) % columns}
+		at := cell{int32(row), col}
+		if col < 0 || col >= columns {
+			at.col = (col + columns) % columns
+		}
 		north, east := s.within(s.draws, at)
 		lat := south + north*s.height
 		up, run := chord(lat-s.from.lat), chord((float64(col)+east-across)*width)

@@ -11,13 +11,13 @@ import (
 // across town would start to reveal it.
 const driftCells = 10
 
-// vector is a direction or an offset in space, with the Earth's axis last.
-type vector [3]float64
+// vector is a direction or an offset in space. The z axis is the Earth's.
+type vector struct{ x, y, z float64 }
 
-func (v vector) dot(w vector) float64 { return v[0]*w[0] + v[1]*w[1] + v[2]*w[2] }
+func (v vector) dot(w vector) float64 { return v.x*w.x + v.y*w.y + v.z*w.z }
 
 func (v vector) plus(times float64, w vector) vector {
-	return vector{v[0] + times*w[0], v[1] + times*w[1], v[2] + times*w[2]}
+	return vector{v.x + times*w.x, v.y + times*w.y, v.z + times*w.z}
 }
 
 // shift is a person's secret offset. It never changes with time, and is nearly
@@ -40,33 +40,40 @@ func (s shift) apply(d *draws, p geo.Point) bearings {
 	if length2 := offset.dot(offset); length2 > 0 {
 		up = up.plus(s.sigma*math.Sqrt(cutSquare(length2/variance)/length2), offset)
 	}
-	level, length := math.Sqrt(up[0]*up[0]+up[1]*up[1]), math.Sqrt(up.dot(up))
-	return bearings{math.Atan2(up[2], level), math.Atan2(up[1], up[0]), level / length, up[2] / length}
+	level, length := math.Sqrt(up.x*up.x+up.y*up.y), math.Sqrt(up.dot(up))
+	return bearings{math.Atan2(up.z, level), math.Atan2(up.y, up.x), level / length, up.z / length}
 }
 
-// blend mixes the Gaussian offsets at the corners of the tetrahedron of nodes
-// that holds a place. The mix is Gaussian too, with the returned variance.
+// blend mixes the Gaussian offsets of four nodes. The mix is Gaussian too, with
+// the returned variance. Nodes are the corners of cubes that fill space, and a
+// place takes the tetrahedron that crosses its cube along the axis on which it
+// is furthest in, then the next, then the last.
 func (s shift) blend(d *draws, at vector) (offset vector, variance float64) {
-	var corner node
-	var past vector
-	for axis := range at {
-		whole := math.Floor(at[axis] * s.nodes)
-		corner[axis], past[axis] = int32(whole), at[axis]*s.nodes-whole
+	split := func(v float64) (int32, float64) {
+		whole := math.Floor(v * s.nodes)
+		return int32(whole), v*s.nodes - whole
 	}
-	// The corners lie along a path across the cube, which takes the axes in falling order of past.
-	for left, n := 1.0, 0; n <= len(at); n++ {
-		axis := 0
-		for other := range past {
-			if past[other] > past[axis] {
-				axis = other
-			}
-		}
-		weight := left - past[axis]
-		offset, variance = offset.plus(weight, d.gaussian3(corner)), variance+weight*weight
-		left, past[axis] = past[axis], 0
-		corner[axis]++
+	i, x := split(at.x)
+	j, y := split(at.y)
+	k, z := split(at.z)
+	xy, xz, yz := oneIf(x >= y), oneIf(x >= z), oneIf(y >= z)
+	d.label(0, forShift, i, j, k)
+	d.label(1, forShift, i+xy&xz, j+yz&^xy, k+1-(xz|yz))
+	d.label(2, forShift, i+(xy|xz), j+(yz|(1-xy)), k+1-xz&yz)
+	d.label(3, forShift, i+1, j+1, k+1)
+	most, middle, least := max(x, y, z), max(min(x, y), min(max(x, y), z)), min(x, y, z)
+	for node, weight := range [...]float64{1 - most, most - middle, middle - least, least} {
+		a, b, c := d.words(node)
+		offset, variance = offset.plus(weight, vector{gaussian(a), gaussian(b), gaussian(c)}), variance+weight*weight
 	}
 	return offset, variance
+}
+
+func oneIf(condition bool) int32 {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 var insideCut = 1 - math.Exp(-cut*cut/2.0)
