@@ -24,7 +24,10 @@ type clue struct {
 // worst: every published point exactly, and no fix dropped by the server.
 type dossier struct {
 	sightings [habits][]sighting
-	clues     [knowledges][]clue
+	// starts is where a habit's trips lead back to, on average.
+	starts [habits]vec
+	clues  [knowledges][]clue
+	track  trip
 }
 
 // watch fills the dossier, reusing its memory.
@@ -38,8 +41,17 @@ func (d *dossier) watch(s scheme, r *resident, y *year) {
 		if h == twoAccounts {
 			book.sleep(s.open(r), y.nights)
 		}
+		d.starts[h] = 0
 		for n, t := range y.trips[h] {
-			book.follow(publish, n+1, t)
+			d.track = d.track[:0]
+			for _, fix := range t {
+				d.track = append(d.track, publish(fix))
+			}
+			d.starts[h] += traceBack(d.track).times(1 / float64(len(y.trips[h])))
+			// A ride's points are too far from home to say anything one by one.
+			if h != straightRides {
+				book.follow(n+1, d.track)
+			}
 		}
 		d.sightings[h] = book.sightings
 	}
@@ -83,9 +95,9 @@ func (l *logbook) sleep(publish publisher, nights []vec) {
 	}
 }
 
-func (l *logbook) follow(publish publisher, number int, t trip) {
-	for i, fix := range t {
-		s, minute := l.entry(publish(fix)), float64(i)
+func (l *logbook) follow(number int, published trip) {
+	for i, at := range published {
+		s, minute := l.entry(at), float64(i)
 		if s.fixes == 0 || minute < s.earliest {
 			s.earliest = minute
 		}
@@ -95,6 +107,17 @@ func (l *logbook) follow(publish publisher, number int, t trip) {
 			s.trips, s.lastTrip = s.trips+1, number
 		}
 	}
+}
+
+// traceBack fits steady motion to a trip by least squares, and returns where that began.
+func traceBack(t trip) vec {
+	n := float64(len(t))
+	var mean, velocity vec
+	for i, at := range t {
+		mean += at.times(1 / n)
+		velocity += at.times((float64(i) + 0.5 - n/2) * 12 / (n * (n*n - 1)))
+	}
+	return mean - velocity.times(n/2)
 }
 
 func centroid(sightings []sighting, weight func(*sighting) float64) vec {

@@ -21,6 +21,7 @@ var colours = [...]string{"#8a8f98", "#8a8f98", "#d55e00", "#e69f00", "#cc79a7",
 type plotted struct {
 	Name, Colour string
 	Ours         bool
+	Displacement float64
 	// Method is the one that did best against it, of those that have a floor.
 	Method string
 	Result Result
@@ -99,7 +100,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 }
 
 func (r *Report) plot(s Scheme, colour string, across func(float64) float64, mapScale float64) plotted {
-	p := plotted{Name: s.Name, Colour: colour, Ours: s.ID == ours}
+	p := plotted{Name: s.Name, Colour: colour, Ours: s.ID == ours, Displacement: s.Price.Displacement}
 	for _, m := range r.Methods {
 		if result := s.Results[m.ID]; !m.Probing && m.Floor > 0 && (p.Method == "" || result.Median < p.Result.Median) {
 			p.Method, p.Result = m.Name, result

@@ -30,6 +30,10 @@ func (v *votes) evidence(m vigil) evidence {
 	sightings := v.dossier.sightings[m.habit]
 	if v.points[m.habit] == nil {
 		v.points[m.habit] = pointVotes(sightings, v.size)
+		if m.habit.travels() {
+			// Blank features tell this vote from every sighting.
+			v.points[m.habit] = append(v.points[m.habit], vote{value: v.dossier.starts[m.habit]})
+		}
 	}
 	return evidence{v.points[m.habit], clueVotes(v.dossier.clues[m.knows], sightings, v.size)}
 }
@@ -73,7 +77,7 @@ type guess struct {
 func classicGuesses(s scheme, d *dossier) (all [habits][]guess) {
 	for h := range habits {
 		sightings := d.sightings[h]
-		if h == staysHome || h == twoAccounts {
+		if !h.travels() {
 			all[h] = []guess{{"mean", centroid(sightings, byNights)}}
 			if s.repeats {
 				all[h] = append(all[h], guess{"flicker centroid", centroid(sightings, byFlicker)})
@@ -86,7 +90,7 @@ func classicGuesses(s scheme, d *dossier) (all [habits][]guess) {
 			}
 			continue
 		}
-		all[h] = append([]guess{{"trip centroid", centroid(sightings, byEarliness)}}, all[staysHome]...)
+		all[h] = append([]guess{{"trip centroid", centroid(sightings, byEarliness)}, {"trips traced back", d.starts[h]}}, all[staysHome]...)
 	}
 	return all
 }
@@ -101,11 +105,11 @@ func (a *auditor) guesses(s scheme, models []*trained, w *workspace) [][]guess {
 			all[i] = classic[m.habit][:1]
 			continue
 		}
-		all[i] = append(make([]guess, 0, 8), classic[m.habit]...)
+		all[i] = append(make([]guess, 0, 12), classic[m.habit]...)
 		if m.knows != nothing {
 			offset := meanOffset(w.dossier.clues[m.knows])
 			for _, g := range classic[m.habit] {
-				all[i] = append(all[i], guess{corrected[g.estimator], g.at + offset})
+				all[i] = append(all[i], guess{g.estimator + ", less the known offset", g.at + offset})
 			}
 		}
 		if s.id == ours {
@@ -113,13 +117,6 @@ func (a *auditor) guesses(s scheme, models []*trained, w *workspace) [][]guess {
 		}
 	}
 	return all
-}
-
-var corrected = map[string]string{
-	"mean":             "mean, less the known offset",
-	"flicker centroid": "flicker centroid, less the known offset",
-	"grid likelihood":  "grid likelihood, less the known offset",
-	"trip centroid":    "trip centroid, less the known offset",
 }
 
 // keepVigils runs every vigil against every scheme, on the same people and fixes.

@@ -45,6 +45,8 @@ var vigils = []vigil{
 		Description: "Has the 100 walks and the ten places 3 to 15 km from home."}},
 	{habit: hundredWalks, knows: nearPlaces, Method: Method{ID: "hundred_walks_near_places", Name: "100 walks, ten places near home",
 		Description: "Has the 100 walks and the ten places 300 m to 2 km from home."}},
+	{habit: straightRides, Method: Method{ID: "straight_rides", Name: "20 straight rides",
+		Description: "Watches the nights, and traces back 20 dead straight rides of about 6 km from home, in all directions."}},
 	{habit: twoAccounts, Method: Method{ID: "two_accounts", Name: "Two accounts in one home",
 		Description: "Watches the nights of two accounts that are known to share a home."}},
 }

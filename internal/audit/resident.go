@@ -60,9 +60,12 @@ const (
 	staysHome habit = iota
 	sixWalks
 	hundredWalks
+	straightRides
 	twoAccounts
 	habits
 )
+
+func (h habit) travels() bool { return h != staysHome && h != twoAccounts }
 
 // knowledge is which of a person's true positions the stalker knows.
 type knowledge int
@@ -94,8 +97,9 @@ func (r *resident) live() *year {
 		y.nights[i] = r.fix(r.home)
 	}
 	y.trips[sixWalks], y.trips[hundredWalks] = r.walks(6, repeats), r.walks(100, 1)
+	y.trips[straightRides] = r.rides()
 	y.meetings[farPlaces], y.meetings[nearPlaces] = r.places(3000, 15_000), r.places(300, 2000)
-	y.meetings[commute] = r.ride()
+	y.meetings[commute] = r.commute()
 	return y
 }
 
@@ -115,6 +119,19 @@ func (r *resident) walks(routes, times int) []trip {
 	return trips
 }
 
+// rides are dead straight and steady, which suits a stalker who traces them back.
+func (r *resident) rides() []trip {
+	const count, minutes = 20, 15
+	trips := make([]trip, count)
+	for i := range trips {
+		way, speed := r.direction(), r.between(300, 500)
+		for minute := range minutes {
+			trips[i] = append(trips[i], r.fix(r.home+way.times((float64(minute)+0.5)*speed)))
+		}
+	}
+	return trips
+}
+
 func (r *resident) places(nearest, farthest float64) []meeting {
 	meetings := make([]meeting, 10)
 	for i := range meetings {
@@ -124,9 +141,9 @@ func (r *resident) places(nearest, farthest float64) []meeting {
 	return meetings
 }
 
-// ride is a 10 km line from a station 1 km from home, with a fix each 100 m. It
+// commute is a 10 km line from a station 1 km from home, with a fix each 100 m. It
 // does not point back at the home, or the route alone would give the home away.
-func (r *resident) ride() []meeting {
+func (r *resident) commute() []meeting {
 	out := r.direction()
 	station, way := r.home+out.times(1000), out*heading(r.between(-math.Pi/2, math.Pi/2))
 	meetings := make([]meeting, 100)

@@ -24,9 +24,9 @@ type Result struct {
 	Score
 	// ByLatitude follows the order of Report.Latitudes.
 	ByLatitude []Score `json:"by_latitude"`
-	// Percentiles are the errors of Estimator in metres, from the 1st to the 99th.
+	// Percentiles are the errors in metres, from the 1st to the 99th.
 	Percentiles []float64 `json:"percentiles_m"`
-	// misses are its first few guesses, less the homes.
+	// misses are Estimator's first few guesses, less the homes.
 	misses []vec
 }
 
@@ -61,11 +61,14 @@ func summarise(rivals []*attempts, group []uint8) Result {
 		r.ByLatitude = append(r.ByLatitude, score(rivals, group, i, len(latitudes)))
 	}
 	best := rivals[slices.IndexFunc(rivals, func(a *attempts) bool { return a.estimator == r.Estimator })]
-	sorted := slices.Sorted(slices.Values(best.errors))
-	for p := 1; p < 100; p++ {
-		r.Percentiles = append(r.Percentiles, tenths(float64(sorted[p*len(sorted)/100])))
+	r.misses = slices.Clone(best.misses[:min(sampled, len(group))])
+	r.Percentiles = slices.Repeat([]float64{math.Inf(1)}, 99)
+	for _, a := range rivals {
+		sorted := slices.Sorted(slices.Values(a.errors))
+		for i, lowest := range r.Percentiles {
+			r.Percentiles[i] = min(lowest, tenths(float64(sorted[(i+1)*len(sorted)/100])))
+		}
 	}
-	r.misses = slices.Clone(best.misses[:min(sampled, len(sorted))])
 	return r
 }
 
