@@ -18,6 +18,27 @@ import (
 	"github.com/oapi-codegen/runtime"
 )
 
+// Defines values for CaseStatus.
+const (
+	CaseStatusActioned  CaseStatus = "actioned"
+	CaseStatusDismissed CaseStatus = "dismissed"
+	CaseStatusOpen      CaseStatus = "open"
+)
+
+// Valid indicates whether the value is a known member of the CaseStatus enum.
+func (e CaseStatus) Valid() bool {
+	switch e {
+	case CaseStatusActioned:
+		return true
+	case CaseStatusDismissed:
+		return true
+	case CaseStatusOpen:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for Datum.
 const (
 	DatumBd09  Datum = "bd09"
@@ -162,6 +183,39 @@ func (e ReceiptResult) Valid() bool {
 	}
 }
 
+// Defines values for ReportReason.
+const (
+	ReportReasonHarassment    ReportReason = "harassment"
+	ReportReasonImpersonation ReportReason = "impersonation"
+	ReportReasonInappropriate ReportReason = "inappropriate"
+	ReportReasonOther         ReportReason = "other"
+	ReportReasonSpam          ReportReason = "spam"
+	ReportReasonStalking      ReportReason = "stalking"
+	ReportReasonUnderage      ReportReason = "underage"
+)
+
+// Valid indicates whether the value is a known member of the ReportReason enum.
+func (e ReportReason) Valid() bool {
+	switch e {
+	case ReportReasonHarassment:
+		return true
+	case ReportReasonImpersonation:
+		return true
+	case ReportReasonInappropriate:
+		return true
+	case ReportReasonOther:
+		return true
+	case ReportReasonSpam:
+		return true
+	case ReportReasonStalking:
+		return true
+	case ReportReasonUnderage:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ShakeReceiptResult.
 const (
 	ShakeReceiptResultHeld   ShakeReceiptResult = "held"
@@ -198,6 +252,78 @@ func (e ShareState) Valid() bool {
 	case ShareStateLive:
 		return true
 	case ShareStateRevoked:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for SignalKind.
+const (
+	SignalKindCircling         SignalKind = "circling"
+	SignalKindImpossibleTravel SignalKind = "impossible_travel"
+	SignalKindManyBlocks       SignalKind = "many_blocks"
+	SignalKindManyReports      SignalKind = "many_reports"
+	SignalKindMockedFixes      SignalKind = "mocked_fixes"
+	SignalKindProbing          SignalKind = "probing"
+	SignalKindScraping         SignalKind = "scraping"
+)
+
+// Valid indicates whether the value is a known member of the SignalKind enum.
+func (e SignalKind) Valid() bool {
+	switch e {
+	case SignalKindCircling:
+		return true
+	case SignalKindImpossibleTravel:
+		return true
+	case SignalKindManyBlocks:
+		return true
+	case SignalKindManyReports:
+		return true
+	case SignalKindMockedFixes:
+		return true
+	case SignalKindProbing:
+		return true
+	case SignalKindScraping:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for TimelineEventType.
+const (
+	TimelineEventTypeCaseActioned  TimelineEventType = "case_actioned"
+	TimelineEventTypeCaseDismissed TimelineEventType = "case_dismissed"
+	TimelineEventTypeCaseReopened  TimelineEventType = "case_reopened"
+	TimelineEventTypeHidden        TimelineEventType = "hidden"
+	TimelineEventTypeReport        TimelineEventType = "report"
+	TimelineEventTypeSignal        TimelineEventType = "signal"
+	TimelineEventTypeSuspended     TimelineEventType = "suspended"
+	TimelineEventTypeUnhidden      TimelineEventType = "unhidden"
+	TimelineEventTypeUnsuspended   TimelineEventType = "unsuspended"
+)
+
+// Valid indicates whether the value is a known member of the TimelineEventType enum.
+func (e TimelineEventType) Valid() bool {
+	switch e {
+	case TimelineEventTypeCaseActioned:
+		return true
+	case TimelineEventTypeCaseDismissed:
+		return true
+	case TimelineEventTypeCaseReopened:
+		return true
+	case TimelineEventTypeHidden:
+		return true
+	case TimelineEventTypeReport:
+		return true
+	case TimelineEventTypeSignal:
+		return true
+	case TimelineEventTypeSuspended:
+		return true
+	case TimelineEventTypeUnhidden:
+		return true
+	case TimelineEventTypeUnsuspended:
 		return true
 	default:
 		return false
@@ -284,6 +410,49 @@ type AccountPatch struct {
 	Tags *[]string `json:"tags,omitempty"`
 }
 
+// AuditCheck defines model for AuditCheck.
+type AuditCheck struct {
+	// Checkpoint That of an earlier verdict.
+	Checkpoint string `json:"checkpoint,omitempty"`
+}
+
+// AuditEntry defines model for AuditEntry.
+type AuditEntry struct {
+	Action    string    `json:"action"`
+	Actor     string    `json:"actor"`
+	ActorName string    `json:"actor_name,omitempty"`
+	At        time.Time `json:"at"`
+	Detail    string    `json:"detail,omitempty"`
+	Number    int       `json:"number"`
+
+	// Others Who else was shown.
+	Others []string `json:"others,omitempty"`
+	Person string   `json:"person,omitempty"`
+	Roles  []string `json:"roles"`
+}
+
+// AuditPage defines model for AuditPage.
+type AuditPage struct {
+	Entries []AuditEntry `json:"entries"`
+
+	// NextCursor Absent on the last page.
+	NextCursor string `json:"next_cursor,omitempty"`
+}
+
+// AuditVerdict defines model for AuditVerdict.
+type AuditVerdict struct {
+	BrokenAt *int `json:"broken_at,omitempty"`
+	Checked  int  `json:"checked"`
+
+	// Checkpoint Keep it outside the store, and send it with the next check.
+	Checkpoint string `json:"checkpoint,omitempty"`
+	Intact     bool   `json:"intact"`
+	Problem    string `json:"problem,omitempty"`
+
+	// Pruned Entries that retention removed.
+	Pruned int `json:"pruned"`
+}
+
 // BlockEntry defines model for BlockEntry.
 type BlockEntry struct {
 	At time.Time `json:"at"`
@@ -297,6 +466,44 @@ type BlockList struct {
 
 // Card JSON that the app shows for a person, such as a nickname. At most 1,024 bytes, nested at most 8 deep.
 type Card = json.RawMessage
+
+// CaseCounts defines model for CaseCounts.
+type CaseCounts struct {
+	Actioned  int `json:"actioned"`
+	Dismissed int `json:"dismissed"`
+	Open      int `json:"open"`
+}
+
+// CaseDecision defines model for CaseDecision.
+type CaseDecision struct {
+	// Note At most 1,000 characters.
+	Note   string     `json:"note,omitempty"`
+	Status CaseStatus `json:"status"`
+}
+
+// CaseFile defines model for CaseFile.
+type CaseFile struct {
+	Case   SafetyCase      `json:"case"`
+	Events []TimelineEvent `json:"events"`
+
+	// NextCursor Absent on the last page.
+	NextCursor string `json:"next_cursor,omitempty"`
+
+	// Person `hiding` and `cases` are for the `safety` role.
+	Person StaffPerson `json:"person"`
+}
+
+// CaseQueue defines model for CaseQueue.
+type CaseQueue struct {
+	Cases  []SafetyCase `json:"cases"`
+	Counts CaseCounts   `json:"counts"`
+
+	// NextCursor Absent on the last page.
+	NextCursor string `json:"next_cursor,omitempty"`
+}
+
+// CaseStatus defines model for CaseStatus.
+type CaseStatus string
 
 // CollectionList defines model for CollectionList.
 type CollectionList struct {
@@ -325,6 +532,26 @@ type ConsentGrant struct {
 
 	// Source Where it was given, such as a screen's name. It outlasts erasure, so it must name nobody.
 	Source string `json:"source,omitempty"`
+}
+
+// ConsentRecord defines model for ConsentRecord.
+type ConsentRecord struct {
+	AsOf     time.Time         `json:"as_of"`
+	Consents []ConsentStanding `json:"consents"`
+
+	// History Oldest first.
+	History []LedgerEntry `json:"history"`
+}
+
+// ConsentStanding defines model for ConsentStanding.
+type ConsentStanding struct {
+	Granted       bool       `json:"granted"`
+	GrantedAt     *time.Time `json:"granted_at,omitempty"`
+	NoticeVersion string     `json:"notice_version,omitempty"`
+
+	// Outdated They had agreed, but a newer notice needed consent again.
+	Outdated bool    `json:"outdated"`
+	Purpose  Purpose `json:"purpose"`
 }
 
 // ConsentState defines model for ConsentState.
@@ -417,6 +644,16 @@ type DistanceQuery struct {
 	Unit *LengthUnit `json:"unit,omitempty"`
 }
 
+// Explanation defines model for Explanation.
+type Explanation struct {
+	// Of Whom the rule is about; for a block, who made it.
+	Of string `json:"of,omitempty"`
+
+	// Rule Such as `blocked`, `consent_required`, `hidden_by_staff`, `not_present` or `out_of_range`.
+	Rule    string `json:"rule,omitempty"`
+	Visible bool   `json:"visible"`
+}
+
 // ImportProgress defines model for ImportProgress.
 type ImportProgress struct {
 	PendingBatches int `json:"pending_batches"`
@@ -428,6 +665,21 @@ type ImportTarget struct {
 	//
 	// Example: stores
 	Collection CollectionName `json:"collection"`
+}
+
+// LedgerEntry defines model for LedgerEntry.
+type LedgerEntry struct {
+	// Action `granted` or `withdrawn`.
+	Action string `json:"action"`
+
+	// Actor `person`, `service`, `staff` or `system`.
+	Actor         string    `json:"actor"`
+	ActorID       string    `json:"actor_id,omitempty"`
+	At            time.Time `json:"at"`
+	NoticeVersion string    `json:"notice_version"`
+	Person        string    `json:"person"`
+	Purpose       Purpose   `json:"purpose"`
+	Source        string    `json:"source"`
 }
 
 // LengthUnit defines model for LengthUnit.
@@ -507,9 +759,89 @@ type Notice struct {
 	Version   string `json:"version"`
 }
 
+// NoticeDraft defines model for NoticeDraft.
+type NoticeDraft struct {
+	Purpose Purpose `json:"purpose"`
+
+	// Reconsent Whether consent to earlier notices stops counting, at once.
+	Reconsent bool   `json:"reconsent,omitempty"`
+	Text      string `json:"text"`
+	Version   string `json:"version"`
+}
+
 // NoticeList defines model for NoticeList.
 type NoticeList struct {
 	Notices []Notice `json:"notices"`
+}
+
+// NoticeUptake defines model for NoticeUptake.
+type NoticeUptake struct {
+	Current bool `json:"current"`
+
+	// InForce Whether consent to it still counts.
+	InForce bool `json:"in_force"`
+	Number  int  `json:"number"`
+
+	// People How many people's standing consent is to it.
+	People      int        `json:"people"`
+	PublishedAt *time.Time `json:"published_at,omitempty"`
+	Purpose     Purpose    `json:"purpose"`
+	Reconsent   bool       `json:"reconsent"`
+
+	// Share Of all standing consents to the purpose, from 0 to 1.
+	Share   float64 `json:"share"`
+	Text    string  `json:"text"`
+	Version string  `json:"version"`
+}
+
+// OutboxHealth defines model for OutboxHealth.
+type OutboxHealth struct {
+	Backlog    int  `json:"backlog"`
+	Configured bool `json:"configured"`
+	Delivered  int  `json:"delivered"`
+
+	// Dropped Messages whose lifetime ran out.
+	Dropped       int        `json:"dropped"`
+	LastError     string     `json:"last_error,omitempty"`
+	LastFailureAt *time.Time `json:"last_failure_at,omitempty"`
+	LastSuccessAt *time.Time `json:"last_success_at,omitempty"`
+}
+
+// Overview defines model for Overview.
+type Overview struct {
+	Cases CaseCounts `json:"cases"`
+
+	// Days In UTC, ending with today.
+	Days     []OverviewDay `json:"days"`
+	OnRecord int           `json:"on_record"`
+	Present  int           `json:"present"`
+
+	// Returns Summed over the days.
+	Returns []ReturnCount `json:"returns"`
+
+	// Uniques Estimates for one day, and for the 7 and 30 days that end with it.
+	Uniques UniquePeople `json:"uniques"`
+}
+
+// OverviewDay defines model for OverviewDay.
+type OverviewDay struct {
+	CasesOpened int       `json:"cases_opened"`
+	Daily       int       `json:"daily"`
+	Date        time.Time `json:"date"`
+
+	// Granted By purpose.
+	Granted map[string]int `json:"granted"`
+	Monthly int            `json:"monthly"`
+	New     int            `json:"new"`
+	Reports int            `json:"reports"`
+
+	// Returns Only those whose later day is over.
+	Returns []ReturnCount  `json:"returns"`
+	Signals map[string]int `json:"signals"`
+	Weekly  int            `json:"weekly"`
+
+	// Withdrawn By purpose.
+	Withdrawn map[string]int `json:"withdrawn"`
 }
 
 // PersonExport It never shows who blocked or reported the person. One made by staff holds no coordinates.
@@ -531,11 +863,30 @@ type PersonExport struct {
 	AdditionalProperties map[string]any `json:"-"`
 }
 
+// PersonLookup defines model for PersonLookup.
+type PersonLookup struct {
+	// Issuer The subject's issuer. The default is the first that the caller's own issuer acts for.
+	Issuer string `json:"issuer,omitempty"`
+
+	// Query A subject or an id.
+	Query string `json:"query"`
+}
+
 // PersonName defines model for PersonName.
 type PersonName struct {
 	ID      string `json:"id"`
 	Issuer  string `json:"issuer"`
 	Subject string `json:"subject"`
+}
+
+// PersonReport defines model for PersonReport.
+type PersonReport struct {
+	// ID Whom to report.
+	ID     string       `json:"id"`
+	Reason ReportReason `json:"reason"`
+
+	// Text For staff. At most 1,000 characters.
+	Text string `json:"text,omitempty"`
 }
 
 // Place defines model for Place.
@@ -767,6 +1118,9 @@ type Receipt struct {
 // ReceiptResult `stale` is older than a fix already taken, and is ignored. `held` is an impossible jump, which the next fix can confirm.
 type ReceiptResult string
 
+// ReportReason defines model for ReportReason.
+type ReportReason string
+
 // ResolveRequest At most 1,000 ids and subjects together.
 type ResolveRequest struct {
 	Ids []string `json:"ids,omitempty"`
@@ -774,6 +1128,38 @@ type ResolveRequest struct {
 	// Issuer The name of the subjects' issuer.
 	Issuer   string   `json:"issuer,omitempty"`
 	Subjects []string `json:"subjects,omitempty"`
+}
+
+// ReturnCount How many of the people present on a day were present again exactly so many days later.
+type ReturnCount struct {
+	AfterDays int `json:"after_days"`
+	Cohort    int `json:"cohort"`
+	Returned  int `json:"returned"`
+}
+
+// SafetyCase defines model for SafetyCase.
+type SafetyCase struct {
+	ClosedAt *time.Time `json:"closed_at,omitempty"`
+	Number   int        `json:"number"`
+	OpenedAt time.Time  `json:"opened_at"`
+	Person   string     `json:"person"`
+
+	// Reporters How many different people reported.
+	Reporters int `json:"reporters"`
+
+	// Signals How many of each kind.
+	Signals   map[string]int `json:"signals,omitempty"`
+	Status    CaseStatus     `json:"status"`
+	UpdatedAt time.Time      `json:"updated_at"`
+}
+
+// SafetyMeasure defines model for SafetyMeasure.
+type SafetyMeasure struct {
+	// Reason At most 1,000 characters. The person never sees it, and erasing them deletes it.
+	Reason string `json:"reason"`
+
+	// Until With none, the measure stands until it is lifted.
+	Until *time.Time `json:"until,omitempty"`
 }
 
 // ShakeMatches defines model for ShakeMatches.
@@ -851,12 +1237,59 @@ type ShareTicket struct {
 	Ticket string `json:"ticket"`
 }
 
+// SignalKind defines model for SignalKind.
+type SignalKind string
+
+// SignalList defines model for SignalList.
+type SignalList struct {
+	// NextCursor Absent on the last page.
+	NextCursor string          `json:"next_cursor,omitempty"`
+	Signals    []TimelineEvent `json:"signals"`
+}
+
 // Spot A point, or a place.
 type Spot struct {
 	Collection string   `json:"collection,omitempty"`
 	ID         string   `json:"id,omitempty"`
 	Lat        *float64 `json:"lat,omitempty"`
 	Lon        *float64 `json:"lon,omitempty"`
+}
+
+// StaffIdentity defines model for StaffIdentity.
+type StaffIdentity struct {
+	Issuer  string `json:"issuer"`
+	Subject string `json:"subject"`
+}
+
+// StaffPerson `hiding` and `cases` are for the `safety` role.
+type StaffPerson struct {
+	// Blocks How many people they have blocked.
+	Blocks int `json:"blocks"`
+
+	// Cases The latest 20.
+	Cases     []SafetyCase      `json:"cases,omitempty"`
+	Consents  []ConsentStanding `json:"consents"`
+	Courier   bool              `json:"courier"`
+	CreatedAt *time.Time        `json:"created_at,omitempty"`
+	Hiding    *StandingMeasure  `json:"hiding,omitempty"`
+	ID        string            `json:"id"`
+	Identity  *StaffIdentity    `json:"identity,omitempty"`
+
+	// LastActive The start of a day in UTC.
+	LastActive *time.Time       `json:"last_active,omitempty"`
+	OnRecord   bool             `json:"on_record"`
+	Pool       string           `json:"pool,omitempty"`
+	Present    bool             `json:"present"`
+	Settings   map[string]any   `json:"settings"`
+	Suspension *StandingMeasure `json:"suspension,omitempty"`
+}
+
+// StandingMeasure defines model for StandingMeasure.
+type StandingMeasure struct {
+	// Reason Empty without the `safety` role, and after erasure.
+	Reason string     `json:"reason"`
+	Since  time.Time  `json:"since"`
+	Until  *time.Time `json:"until,omitempty"`
 }
 
 // Status defines model for Status.
@@ -875,14 +1308,158 @@ type TagFilter struct {
 // Tags defines model for Tags.
 type Tags = []string
 
+// Timeline defines model for Timeline.
+type Timeline struct {
+	Events []TimelineEvent `json:"events"`
+
+	// NextCursor Absent on the last page.
+	NextCursor string `json:"next_cursor,omitempty"`
+}
+
+// TimelineEvent defines model for TimelineEvent.
+type TimelineEvent struct {
+	At   time.Time `json:"at"`
+	Case *int      `json:"case,omitempty"`
+
+	// Evidence Why the signal was raised, in words. It holds no coordinates.
+	Evidence string `json:"evidence,omitempty"`
+
+	// FollowUp The case had already counted this reporter.
+	FollowUp bool        `json:"follow_up,omitempty"`
+	Kind     *SignalKind `json:"kind,omitempty"`
+
+	// Others The accounts that circled with them.
+	Others   []string      `json:"others,omitempty"`
+	Person   string        `json:"person"`
+	Reason   *ReportReason `json:"reason,omitempty"`
+	Reporter string        `json:"reporter,omitempty"`
+
+	// Staff The id of the member of staff who acted.
+	Staff     string `json:"staff,omitempty"`
+	StaffName string `json:"staff_name,omitempty"`
+
+	// Target Whom the person was circling.
+	Target string `json:"target,omitempty"`
+
+	// Text Free text from the reporter or from staff.
+	Text  string            `json:"text,omitempty"`
+	Type  TimelineEventType `json:"type"`
+	Until *time.Time        `json:"until,omitempty"`
+}
+
+// TimelineEventType defines model for TimelineEventType.
+type TimelineEventType string
+
+// UniquePeople Estimates for one day, and for the 7 and 30 days that end with it.
+type UniquePeople struct {
+	Daily   int `json:"daily"`
+	Monthly int `json:"monthly"`
+	Weekly  int `json:"weekly"`
+}
+
 // Unseen Why others cannot see the caller.
 type Unseen string
+
+// UptakeList defines model for UptakeList.
+type UptakeList struct {
+	Notices []NoticeUptake `json:"notices"`
+}
 
 // PersonID defines model for PersonID.
 type PersonID = string
 
 // PurposeName defines model for PurposeName.
 type PurposeName = Purpose
+
+// ListAuditParams defines parameters for ListAudit.
+type ListAuditParams struct {
+	// Actor A member of staff's id.
+	Actor *string `form:"actor,omitempty" json:"actor,omitempty"`
+
+	// Person A person's id.
+	Person *string `form:"person,omitempty" json:"person,omitempty"`
+
+	// Limit Rows a page; 50 unless set.
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The last page's `next_cursor`.
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// ListCasesParams defines parameters for ListCases.
+type ListCasesParams struct {
+	// Status `open` unless set.
+	Status *CaseStatus `form:"status,omitempty" json:"status,omitempty"`
+
+	// OldestFirst Newest first unless set.
+	OldestFirst *bool `form:"oldest_first,omitempty" json:"oldest_first,omitempty"`
+
+	// Limit Rows a page; 50 unless set.
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The last page's `next_cursor`.
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// GetCaseParams defines parameters for GetCase.
+type GetCaseParams struct {
+	// Limit Rows a page; 50 unless set.
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The last page's `next_cursor`.
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// ExplainVisibilityParams defines parameters for ExplainVisibility.
+type ExplainVisibilityParams struct {
+	// Viewer A person's id.
+	Viewer string `form:"viewer" json:"viewer"`
+
+	// Target A person's id.
+	Target string `form:"target" json:"target"`
+}
+
+// ExportLedgerParams defines parameters for ExportLedger.
+type ExportLedgerParams struct {
+	// From The first date in UTC, or an RFC 3339 time.
+	From *string `form:"from,omitempty" json:"from,omitempty"`
+
+	// To The last date in UTC, or an RFC 3339 time.
+	To      *string  `form:"to,omitempty" json:"to,omitempty"`
+	Purpose *Purpose `form:"purpose,omitempty" json:"purpose,omitempty"`
+}
+
+// GetOverviewParams defines parameters for GetOverview.
+type GetOverviewParams struct {
+	// Days 30 unless set.
+	Days *int `form:"days,omitempty" json:"days,omitempty"`
+}
+
+// GetPersonConsentsParams defines parameters for GetPersonConsents.
+type GetPersonConsentsParams struct {
+	// AsOf An RFC 3339 time, or a date for the end of that day in UTC. Now unless set.
+	AsOf *string `form:"as_of,omitempty" json:"as_of,omitempty"`
+}
+
+// GetTimelineParams defines parameters for GetTimeline.
+type GetTimelineParams struct {
+	// Limit Rows a page; 50 unless set.
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The last page's `next_cursor`.
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// ListSignalsParams defines parameters for ListSignals.
+type ListSignalsParams struct {
+	Kind *SignalKind `form:"kind,omitempty" json:"kind,omitempty"`
+
+	// Limit Rows a page; 50 unless set.
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The last page's `next_cursor`.
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
 
 // GetPlaceParams defines parameters for GetPlace.
 type GetPlaceParams struct {
@@ -906,6 +1483,24 @@ type FollowShareParams struct {
 	Ticket *string `form:"ticket,omitempty" json:"ticket,omitempty"`
 	Datum  *Datum  `form:"datum,omitempty" json:"datum,omitempty"`
 }
+
+// VerifyAuditJSONRequestBody defines body for VerifyAudit for application/json ContentType.
+type VerifyAuditJSONRequestBody = AuditCheck
+
+// DecideCaseJSONRequestBody defines body for DecideCase for application/json ContentType.
+type DecideCaseJSONRequestBody = CaseDecision
+
+// PublishNoticeJSONRequestBody defines body for PublishNotice for application/json ContentType.
+type PublishNoticeJSONRequestBody = NoticeDraft
+
+// LookUpPersonJSONRequestBody defines body for LookUpPerson for application/json ContentType.
+type LookUpPersonJSONRequestBody = PersonLookup
+
+// HidePersonJSONRequestBody defines body for HidePerson for application/json ContentType.
+type HidePersonJSONRequestBody = SafetyMeasure
+
+// SuspendPersonJSONRequestBody defines body for SuspendPerson for application/json ContentType.
+type SuspendPersonJSONRequestBody = SafetyMeasure
 
 // DispatchCouriersJSONRequestBody defines body for DispatchCouriers for application/json ContentType.
 type DispatchCouriersJSONRequestBody = CourierSearch
@@ -933,6 +1528,9 @@ type PutCourierPositionJSONRequestBody = Position
 
 // PutPositionJSONRequestBody defines body for PutPosition for application/json ContentType.
 type PutPositionJSONRequestBody = Position
+
+// ReportPersonJSONRequestBody defines body for ReportPerson for application/json ContentType.
+type ReportPersonJSONRequestBody = PersonReport
 
 // SearchNearbyJSONRequestBody defines body for SearchNearby for application/json ContentType.
 type SearchNearbyJSONRequestBody = NearbySearch
@@ -1251,6 +1849,240 @@ type ClientInterface interface {
 	// Corresponds with GET /readyz (the `Ready` operationId).
 	Ready(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListAudit The audit log, newest first
+	//
+	// `admin` reads all of it, and other staff their own entries.
+	//
+	// Corresponds with GET /v1/admin/audit (the `ListAudit` operationId).
+	ListAudit(ctx context.Context, params *ListAuditParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// VerifyAuditWithBody Check the audit log's chain
+	//
+	// For all staff. A broken chain is a 200 with `intact` false.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/admin/audit/verify (the `VerifyAudit` operationId).
+	VerifyAuditWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// VerifyAudit Check the audit log's chain
+	//
+	// For all staff. A broken chain is a 200 with `intact` false.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/admin/audit/verify (the `VerifyAudit` operationId).
+	VerifyAudit(ctx context.Context, body VerifyAuditJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListCases The queue
+	//
+	// For `safety`. Open cases go by when they opened, and others by when they closed.
+	//
+	// Corresponds with GET /v1/admin/cases (the `ListCases` operationId).
+	ListCases(ctx context.Context, params *ListCasesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetCase A case, its person and its events
+	//
+	// For `safety`.
+	//
+	// Corresponds with GET /v1/admin/cases/{number} (the `GetCase` operationId).
+	GetCase(ctx context.Context, number uint64, params *GetCaseParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DecideCaseWithBody Close a case, or open it again
+	//
+	// For `safety`. Only a person's latest case can be opened again.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PATCH /v1/admin/cases/{number} (the `DecideCase` operationId).
+	DecideCaseWithBody(ctx context.Context, number uint64, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DecideCase Close a case, or open it again
+	//
+	// For `safety`. Only a person's latest case can be opened again.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PATCH /v1/admin/cases/{number} (the `DecideCase` operationId).
+	DecideCase(ctx context.Context, number uint64, body DecideCaseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CompactStore Clear erased data out of the store's files
+	//
+	// For `admin`. It returns once that is done.
+	//
+	// Corresponds with POST /v1/admin/compact (the `CompactStore` operationId).
+	CompactStore(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ExplainVisibility Why can't the viewer see the target?
+	//
+	// For `safety`. It gives the first rule that applies, judged on cloaked points, and never a distance.
+	//
+	// Corresponds with GET /v1/admin/explain (the `ExplainVisibility` operationId).
+	ExplainVisibility(ctx context.Context, params *ExplainVisibilityParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ExportLedger The consent ledger as CSV
+	//
+	// For `privacy`. If the export fails midway, the connection breaks.
+	//
+	// Corresponds with GET /v1/admin/ledger (the `ExportLedger` operationId).
+	ExportLedger(ctx context.Context, params *ExportLedgerParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListNoticeUptake Every notice, with its uptake
+	//
+	// For `privacy`.
+	//
+	// Corresponds with GET /v1/admin/notices (the `ListNoticeUptake` operationId).
+	ListNoticeUptake(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PublishNoticeWithBody Publish a version of a notice
+	//
+	// For `privacy`. A notice cannot be changed or removed afterwards.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/admin/notices (the `PublishNotice` operationId).
+	PublishNoticeWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PublishNotice Publish a version of a notice
+	//
+	// For `privacy`. A notice cannot be changed or removed afterwards.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/admin/notices (the `PublishNotice` operationId).
+	PublishNotice(ctx context.Context, body PublishNoticeJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetOverview The deployment in figures
+	//
+	// For all staff. It names nobody.
+	//
+	// Corresponds with GET /v1/admin/overview (the `GetOverview` operationId).
+	GetOverview(ctx context.Context, params *GetOverviewParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// LookUpPersonWithBody Find a person by subject or id
+	//
+	// For `privacy` and `safety`. The audit log gets the id, never the subject.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/admin/people/lookup (the `LookUpPerson` operationId).
+	LookUpPersonWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// LookUpPerson Find a person by subject or id
+	//
+	// For `privacy` and `safety`. The audit log gets the id, never the subject.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/admin/people/lookup (the `LookUpPerson` operationId).
+	LookUpPerson(ctx context.Context, body LookUpPersonJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ErasePerson Erase a person
+	//
+	// For `privacy`.
+	//
+	// Corresponds with DELETE /v1/admin/people/{id} (the `ErasePerson` operationId).
+	ErasePerson(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetPerson What staff may know of a person
+	//
+	// For `privacy` and `safety`. Any id has a view; `on_record` says whether anyone is behind it.
+	//
+	// Corresponds with GET /v1/admin/people/{id} (the `GetPerson` operationId).
+	GetPerson(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetPersonConsents A person's consent history, and what stood at one time
+	//
+	// For `privacy`.
+	//
+	// Corresponds with GET /v1/admin/people/{id}/consents (the `GetPersonConsents` operationId).
+	GetPersonConsents(ctx context.Context, id PersonID, params *GetPersonConsentsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// WithdrawPersonConsent Withdraw a consent on a person's behalf
+	//
+	// For `privacy`. No route lets staff grant one.
+	//
+	// Corresponds with DELETE /v1/admin/people/{id}/consents/{purpose} (the `WithdrawPersonConsent` operationId).
+	WithdrawPersonConsent(ctx context.Context, id PersonID, purpose PurposeName, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ExportPerson Everything held on a person, without coordinates
+	//
+	// For `privacy`.
+	//
+	// Corresponds with GET /v1/admin/people/{id}/export (the `ExportPerson` operationId).
+	ExportPerson(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UnhidePerson Lift a hiding
+	//
+	// For `safety`.
+	//
+	// Corresponds with DELETE /v1/admin/people/{id}/hiding (the `UnhidePerson` operationId).
+	UnhidePerson(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// HidePersonWithBody Quietly hide a person
+	//
+	// For `safety`. Like a suspension, except that they can go on browsing and are not told.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /v1/admin/people/{id}/hiding (the `HidePerson` operationId).
+	HidePersonWithBody(ctx context.Context, id PersonID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// HidePerson Quietly hide a person
+	//
+	// For `safety`. Like a suspension, except that they can go on browsing and are not told.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PUT /v1/admin/people/{id}/hiding (the `HidePerson` operationId).
+	HidePerson(ctx context.Context, id PersonID, body HidePersonJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UnsuspendPerson Lift a suspension
+	//
+	// For `safety`.
+	//
+	// Corresponds with DELETE /v1/admin/people/{id}/suspension (the `UnsuspendPerson` operationId).
+	UnsuspendPerson(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SuspendPersonWithBody Suspend a person
+	//
+	// For `safety`. It takes effect before this returns, outlasts erasure, and closes their open case as actioned.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /v1/admin/people/{id}/suspension (the `SuspendPerson` operationId).
+	SuspendPersonWithBody(ctx context.Context, id PersonID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SuspendPerson Suspend a person
+	//
+	// For `safety`. It takes effect before this returns, outlasts erasure, and closes their open case as actioned.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PUT /v1/admin/people/{id}/suspension (the `SuspendPerson` operationId).
+	SuspendPerson(ctx context.Context, id PersonID, body SuspendPersonJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetTimeline Signals, reports and decisions about a person, newest first
+	//
+	// For `safety`.
+	//
+	// Corresponds with GET /v1/admin/people/{id}/timeline (the `GetTimeline` operationId).
+	GetTimeline(ctx context.Context, id PersonID, params *GetTimelineParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListSignals Signals, newest first
+	//
+	// For `safety`.
+	//
+	// Corresponds with GET /v1/admin/signals (the `ListSignals` operationId).
+	ListSignals(ctx context.Context, params *ListSignalsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetOutbox The state of webhook delivery
+	//
+	// For `admin`.
+	//
+	// Corresponds with GET /v1/admin/webhooks (the `GetOutbox` operationId).
+	GetOutbox(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// DispatchCouriersWithBody The exact nearest couriers
 	//
 	// For `service`. `Nearby-Issuer` and `Nearby-Pool` choose the pool. `radius_m` is 20,000 by default, and at most 200,000.
@@ -1504,6 +2336,24 @@ type ClientInterface interface {
 	//
 	// Corresponds with PUT /v1/me/position (the `PutPosition` operationId).
 	PutPosition(ctx context.Context, body PutPositionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReportPersonWithBody Report someone to staff
+	//
+	// The reply is the same whether or not they exist, and for a repeat. Reporting does not block.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/me/reports (the `ReportPerson` operationId).
+	ReportPersonWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReportPerson Report someone to staff
+	//
+	// The reply is the same whether or not they exist, and for a repeat. Reporting does not block.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/me/reports (the `ReportPerson` operationId).
+	ReportPerson(ctx context.Context, body ReportPersonJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// SearchNearbyWithBody Who is near the caller
 	//
@@ -1777,6 +2627,540 @@ func (c *Client) Metrics(ctx context.Context, reqEditors ...RequestEditorFn) (*h
 // Corresponds with GET /readyz (the `Ready` operationId).
 func (c *Client) Ready(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewReadyRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListAudit The audit log, newest first
+//
+// `admin` reads all of it, and other staff their own entries.
+//
+// Corresponds with GET /v1/admin/audit (the `ListAudit` operationId).
+func (c *Client) ListAudit(ctx context.Context, params *ListAuditParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListAuditRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// VerifyAuditWithBody Check the audit log's chain
+//
+// For all staff. A broken chain is a 200 with `intact` false.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/admin/audit/verify (the `VerifyAudit` operationId).
+func (c *Client) VerifyAuditWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewVerifyAuditRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// VerifyAudit Check the audit log's chain
+//
+// For all staff. A broken chain is a 200 with `intact` false.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/admin/audit/verify (the `VerifyAudit` operationId).
+func (c *Client) VerifyAudit(ctx context.Context, body VerifyAuditJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewVerifyAuditRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListCases The queue
+//
+// For `safety`. Open cases go by when they opened, and others by when they closed.
+//
+// Corresponds with GET /v1/admin/cases (the `ListCases` operationId).
+func (c *Client) ListCases(ctx context.Context, params *ListCasesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListCasesRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetCase A case, its person and its events
+//
+// For `safety`.
+//
+// Corresponds with GET /v1/admin/cases/{number} (the `GetCase` operationId).
+func (c *Client) GetCase(ctx context.Context, number uint64, params *GetCaseParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetCaseRequest(c.Server, number, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DecideCaseWithBody Close a case, or open it again
+//
+// For `safety`. Only a person's latest case can be opened again.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PATCH /v1/admin/cases/{number} (the `DecideCase` operationId).
+func (c *Client) DecideCaseWithBody(ctx context.Context, number uint64, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDecideCaseRequestWithBody(c.Server, number, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DecideCase Close a case, or open it again
+//
+// For `safety`. Only a person's latest case can be opened again.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PATCH /v1/admin/cases/{number} (the `DecideCase` operationId).
+func (c *Client) DecideCase(ctx context.Context, number uint64, body DecideCaseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDecideCaseRequest(c.Server, number, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CompactStore Clear erased data out of the store's files
+//
+// For `admin`. It returns once that is done.
+//
+// Corresponds with POST /v1/admin/compact (the `CompactStore` operationId).
+func (c *Client) CompactStore(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCompactStoreRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ExplainVisibility Why can't the viewer see the target?
+//
+// For `safety`. It gives the first rule that applies, judged on cloaked points, and never a distance.
+//
+// Corresponds with GET /v1/admin/explain (the `ExplainVisibility` operationId).
+func (c *Client) ExplainVisibility(ctx context.Context, params *ExplainVisibilityParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewExplainVisibilityRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ExportLedger The consent ledger as CSV
+//
+// For `privacy`. If the export fails midway, the connection breaks.
+//
+// Corresponds with GET /v1/admin/ledger (the `ExportLedger` operationId).
+func (c *Client) ExportLedger(ctx context.Context, params *ExportLedgerParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewExportLedgerRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListNoticeUptake Every notice, with its uptake
+//
+// For `privacy`.
+//
+// Corresponds with GET /v1/admin/notices (the `ListNoticeUptake` operationId).
+func (c *Client) ListNoticeUptake(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListNoticeUptakeRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PublishNoticeWithBody Publish a version of a notice
+//
+// For `privacy`. A notice cannot be changed or removed afterwards.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/admin/notices (the `PublishNotice` operationId).
+func (c *Client) PublishNoticeWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPublishNoticeRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PublishNotice Publish a version of a notice
+//
+// For `privacy`. A notice cannot be changed or removed afterwards.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/admin/notices (the `PublishNotice` operationId).
+func (c *Client) PublishNotice(ctx context.Context, body PublishNoticeJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPublishNoticeRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetOverview The deployment in figures
+//
+// For all staff. It names nobody.
+//
+// Corresponds with GET /v1/admin/overview (the `GetOverview` operationId).
+func (c *Client) GetOverview(ctx context.Context, params *GetOverviewParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetOverviewRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// LookUpPersonWithBody Find a person by subject or id
+//
+// For `privacy` and `safety`. The audit log gets the id, never the subject.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/admin/people/lookup (the `LookUpPerson` operationId).
+func (c *Client) LookUpPersonWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewLookUpPersonRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// LookUpPerson Find a person by subject or id
+//
+// For `privacy` and `safety`. The audit log gets the id, never the subject.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/admin/people/lookup (the `LookUpPerson` operationId).
+func (c *Client) LookUpPerson(ctx context.Context, body LookUpPersonJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewLookUpPersonRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ErasePerson Erase a person
+//
+// For `privacy`.
+//
+// Corresponds with DELETE /v1/admin/people/{id} (the `ErasePerson` operationId).
+func (c *Client) ErasePerson(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewErasePersonRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetPerson What staff may know of a person
+//
+// For `privacy` and `safety`. Any id has a view; `on_record` says whether anyone is behind it.
+//
+// Corresponds with GET /v1/admin/people/{id} (the `GetPerson` operationId).
+func (c *Client) GetPerson(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetPersonRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetPersonConsents A person's consent history, and what stood at one time
+//
+// For `privacy`.
+//
+// Corresponds with GET /v1/admin/people/{id}/consents (the `GetPersonConsents` operationId).
+func (c *Client) GetPersonConsents(ctx context.Context, id PersonID, params *GetPersonConsentsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetPersonConsentsRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// WithdrawPersonConsent Withdraw a consent on a person's behalf
+//
+// For `privacy`. No route lets staff grant one.
+//
+// Corresponds with DELETE /v1/admin/people/{id}/consents/{purpose} (the `WithdrawPersonConsent` operationId).
+func (c *Client) WithdrawPersonConsent(ctx context.Context, id PersonID, purpose PurposeName, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewWithdrawPersonConsentRequest(c.Server, id, purpose)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ExportPerson Everything held on a person, without coordinates
+//
+// For `privacy`.
+//
+// Corresponds with GET /v1/admin/people/{id}/export (the `ExportPerson` operationId).
+func (c *Client) ExportPerson(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewExportPersonRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UnhidePerson Lift a hiding
+//
+// For `safety`.
+//
+// Corresponds with DELETE /v1/admin/people/{id}/hiding (the `UnhidePerson` operationId).
+func (c *Client) UnhidePerson(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUnhidePersonRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// HidePersonWithBody Quietly hide a person
+//
+// For `safety`. Like a suspension, except that they can go on browsing and are not told.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /v1/admin/people/{id}/hiding (the `HidePerson` operationId).
+func (c *Client) HidePersonWithBody(ctx context.Context, id PersonID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewHidePersonRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// HidePerson Quietly hide a person
+//
+// For `safety`. Like a suspension, except that they can go on browsing and are not told.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /v1/admin/people/{id}/hiding (the `HidePerson` operationId).
+func (c *Client) HidePerson(ctx context.Context, id PersonID, body HidePersonJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewHidePersonRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UnsuspendPerson Lift a suspension
+//
+// For `safety`.
+//
+// Corresponds with DELETE /v1/admin/people/{id}/suspension (the `UnsuspendPerson` operationId).
+func (c *Client) UnsuspendPerson(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUnsuspendPersonRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SuspendPersonWithBody Suspend a person
+//
+// For `safety`. It takes effect before this returns, outlasts erasure, and closes their open case as actioned.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /v1/admin/people/{id}/suspension (the `SuspendPerson` operationId).
+func (c *Client) SuspendPersonWithBody(ctx context.Context, id PersonID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSuspendPersonRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SuspendPerson Suspend a person
+//
+// For `safety`. It takes effect before this returns, outlasts erasure, and closes their open case as actioned.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /v1/admin/people/{id}/suspension (the `SuspendPerson` operationId).
+func (c *Client) SuspendPerson(ctx context.Context, id PersonID, body SuspendPersonJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSuspendPersonRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetTimeline Signals, reports and decisions about a person, newest first
+//
+// For `safety`.
+//
+// Corresponds with GET /v1/admin/people/{id}/timeline (the `GetTimeline` operationId).
+func (c *Client) GetTimeline(ctx context.Context, id PersonID, params *GetTimelineParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetTimelineRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListSignals Signals, newest first
+//
+// For `safety`.
+//
+// Corresponds with GET /v1/admin/signals (the `ListSignals` operationId).
+func (c *Client) ListSignals(ctx context.Context, params *ListSignalsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListSignalsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetOutbox The state of webhook delivery
+//
+// For `admin`.
+//
+// Corresponds with GET /v1/admin/webhooks (the `GetOutbox` operationId).
+func (c *Client) GetOutbox(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetOutboxRequest(c.Server)
 	if err != nil {
 		return nil, err
 	}
@@ -2371,6 +3755,44 @@ func (c *Client) PutPositionWithBody(ctx context.Context, contentType string, bo
 // Corresponds with PUT /v1/me/position (the `PutPosition` operationId).
 func (c *Client) PutPosition(ctx context.Context, body PutPositionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewPutPositionRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReportPersonWithBody Report someone to staff
+//
+// The reply is the same whether or not they exist, and for a repeat. Reporting does not block.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/me/reports (the `ReportPerson` operationId).
+func (c *Client) ReportPersonWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReportPersonRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReportPerson Report someone to staff
+//
+// The reply is the same whether or not they exist, and for a repeat. Reporting does not block.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/me/reports (the `ReportPerson` operationId).
+func (c *Client) ReportPerson(ctx context.Context, body ReportPersonJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReportPersonRequest(c.Server, body)
 	if err != nil {
 		return nil, err
 	}
@@ -2979,6 +4401,1214 @@ func NewReadyRequest(server string) (*http.Request, error) {
 	}
 
 	operationPath := "/readyz"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListAuditRequest constructs an http.Request for the ListAudit method
+func NewListAuditRequest(server string, params *ListAuditParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/audit"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Actor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "actor", *params.Actor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Person != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "person", *params.Person, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewVerifyAuditRequest calls the generic VerifyAudit builder with application/json body
+func NewVerifyAuditRequest(server string, body VerifyAuditJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewVerifyAuditRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewVerifyAuditRequestWithBody constructs an http.Request for the VerifyAudit method, with any body, and a specified content type
+func NewVerifyAuditRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/audit/verify"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewListCasesRequest constructs an http.Request for the ListCases method
+func NewListCasesRequest(server string, params *ListCasesParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/cases"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Status != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "status", *params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.OldestFirst != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "oldest_first", *params.OldestFirst, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetCaseRequest constructs an http.Request for the GetCase method
+func NewGetCaseRequest(server string, number uint64, params *GetCaseParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "number", number, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "uint64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/cases/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewDecideCaseRequest calls the generic DecideCase builder with application/json body
+func NewDecideCaseRequest(server string, number uint64, body DecideCaseJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewDecideCaseRequestWithBody(server, number, "application/json", bodyReader)
+}
+
+// NewDecideCaseRequestWithBody constructs an http.Request for the DecideCase method, with any body, and a specified content type
+func NewDecideCaseRequestWithBody(server string, number uint64, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "number", number, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "uint64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/cases/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewCompactStoreRequest constructs an http.Request for the CompactStore method
+func NewCompactStoreRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/compact"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewExplainVisibilityRequest constructs an http.Request for the ExplainVisibility method
+func NewExplainVisibilityRequest(server string, params *ExplainVisibilityParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/explain"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "viewer", params.Viewer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "target", params.Target, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewExportLedgerRequest constructs an http.Request for the ExportLedger method
+func NewExportLedgerRequest(server string, params *ExportLedgerParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/ledger"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.From != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "from", *params.From, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.To != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "to", *params.To, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Purpose != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "purpose", *params.Purpose, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListNoticeUptakeRequest constructs an http.Request for the ListNoticeUptake method
+func NewListNoticeUptakeRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/notices"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewPublishNoticeRequest calls the generic PublishNotice builder with application/json body
+func NewPublishNoticeRequest(server string, body PublishNoticeJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPublishNoticeRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewPublishNoticeRequestWithBody constructs an http.Request for the PublishNotice method, with any body, and a specified content type
+func NewPublishNoticeRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/notices"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewGetOverviewRequest constructs an http.Request for the GetOverview method
+func NewGetOverviewRequest(server string, params *GetOverviewParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/overview"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Days != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "days", *params.Days, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewLookUpPersonRequest calls the generic LookUpPerson builder with application/json body
+func NewLookUpPersonRequest(server string, body LookUpPersonJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewLookUpPersonRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewLookUpPersonRequestWithBody constructs an http.Request for the LookUpPerson method, with any body, and a specified content type
+func NewLookUpPersonRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/people/lookup"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewErasePersonRequest constructs an http.Request for the ErasePerson method
+func NewErasePersonRequest(server string, id PersonID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/people/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetPersonRequest constructs an http.Request for the GetPerson method
+func NewGetPersonRequest(server string, id PersonID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/people/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetPersonConsentsRequest constructs an http.Request for the GetPersonConsents method
+func NewGetPersonConsentsRequest(server string, id PersonID, params *GetPersonConsentsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/people/" + pathParam0 + "/consents"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.AsOf != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "as_of", *params.AsOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewWithdrawPersonConsentRequest constructs an http.Request for the WithdrawPersonConsent method
+func NewWithdrawPersonConsentRequest(server string, id PersonID, purpose PurposeName) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "purpose", purpose, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/people/" + pathParam0 + "/consents/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewExportPersonRequest constructs an http.Request for the ExportPerson method
+func NewExportPersonRequest(server string, id PersonID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/people/" + pathParam0 + "/export"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewUnhidePersonRequest constructs an http.Request for the UnhidePerson method
+func NewUnhidePersonRequest(server string, id PersonID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/people/" + pathParam0 + "/hiding"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewHidePersonRequest calls the generic HidePerson builder with application/json body
+func NewHidePersonRequest(server string, id PersonID, body HidePersonJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewHidePersonRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewHidePersonRequestWithBody constructs an http.Request for the HidePerson method, with any body, and a specified content type
+func NewHidePersonRequestWithBody(server string, id PersonID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/people/" + pathParam0 + "/hiding"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewUnsuspendPersonRequest constructs an http.Request for the UnsuspendPerson method
+func NewUnsuspendPersonRequest(server string, id PersonID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/people/" + pathParam0 + "/suspension"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewSuspendPersonRequest calls the generic SuspendPerson builder with application/json body
+func NewSuspendPersonRequest(server string, id PersonID, body SuspendPersonJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSuspendPersonRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewSuspendPersonRequestWithBody constructs an http.Request for the SuspendPerson method, with any body, and a specified content type
+func NewSuspendPersonRequestWithBody(server string, id PersonID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/people/" + pathParam0 + "/suspension"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewGetTimelineRequest constructs an http.Request for the GetTimeline method
+func NewGetTimelineRequest(server string, id PersonID, params *GetTimelineParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/people/" + pathParam0 + "/timeline"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListSignalsRequest constructs an http.Request for the ListSignals method
+func NewListSignalsRequest(server string, params *ListSignalsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/signals"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Kind != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "kind", *params.Kind, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetOutboxRequest constructs an http.Request for the GetOutbox method
+func NewGetOutboxRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/admin/webhooks"
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}
@@ -3828,6 +6458,46 @@ func NewPutPositionRequestWithBody(server string, contentType string, body io.Re
 	}
 
 	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewReportPersonRequest calls the generic ReportPerson builder with application/json body
+func NewReportPersonRequest(server string, body ReportPersonJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewReportPersonRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewReportPersonRequestWithBody constructs an http.Request for the ReportPerson method, with any body, and a specified content type
+func NewReportPersonRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/me/reports"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
 	if err != nil {
 		return nil, err
 	}
@@ -4851,6 +7521,276 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /readyz (the `Ready` operationId).
 	ReadyWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ReadyReply, error)
 
+	// ListAuditWithResponse The audit log, newest first
+	//
+	// `admin` reads all of it, and other staff their own entries.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/admin/audit (the `ListAudit` operationId).
+	ListAuditWithResponse(ctx context.Context, params *ListAuditParams, reqEditors ...RequestEditorFn) (*ListAuditReply, error)
+
+	// VerifyAuditWithBodyWithResponse Check the audit log's chain
+	//
+	// For all staff. A broken chain is a 200 with `intact` false.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/admin/audit/verify (the `VerifyAudit` operationId).
+	VerifyAuditWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*VerifyAuditReply, error)
+
+	// VerifyAuditWithResponse Check the audit log's chain
+	//
+	// For all staff. A broken chain is a 200 with `intact` false.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/admin/audit/verify (the `VerifyAudit` operationId).
+	VerifyAuditWithResponse(ctx context.Context, body VerifyAuditJSONRequestBody, reqEditors ...RequestEditorFn) (*VerifyAuditReply, error)
+
+	// ListCasesWithResponse The queue
+	//
+	// For `safety`. Open cases go by when they opened, and others by when they closed.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/admin/cases (the `ListCases` operationId).
+	ListCasesWithResponse(ctx context.Context, params *ListCasesParams, reqEditors ...RequestEditorFn) (*ListCasesReply, error)
+
+	// GetCaseWithResponse A case, its person and its events
+	//
+	// For `safety`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/admin/cases/{number} (the `GetCase` operationId).
+	GetCaseWithResponse(ctx context.Context, number uint64, params *GetCaseParams, reqEditors ...RequestEditorFn) (*GetCaseReply, error)
+
+	// DecideCaseWithBodyWithResponse Close a case, or open it again
+	//
+	// For `safety`. Only a person's latest case can be opened again.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /v1/admin/cases/{number} (the `DecideCase` operationId).
+	DecideCaseWithBodyWithResponse(ctx context.Context, number uint64, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DecideCaseReply, error)
+
+	// DecideCaseWithResponse Close a case, or open it again
+	//
+	// For `safety`. Only a person's latest case can be opened again.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /v1/admin/cases/{number} (the `DecideCase` operationId).
+	DecideCaseWithResponse(ctx context.Context, number uint64, body DecideCaseJSONRequestBody, reqEditors ...RequestEditorFn) (*DecideCaseReply, error)
+
+	// CompactStoreWithResponse Clear erased data out of the store's files
+	//
+	// For `admin`. It returns once that is done.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/admin/compact (the `CompactStore` operationId).
+	CompactStoreWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*CompactStoreReply, error)
+
+	// ExplainVisibilityWithResponse Why can't the viewer see the target?
+	//
+	// For `safety`. It gives the first rule that applies, judged on cloaked points, and never a distance.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/admin/explain (the `ExplainVisibility` operationId).
+	ExplainVisibilityWithResponse(ctx context.Context, params *ExplainVisibilityParams, reqEditors ...RequestEditorFn) (*ExplainVisibilityReply, error)
+
+	// ExportLedgerWithResponse The consent ledger as CSV
+	//
+	// For `privacy`. If the export fails midway, the connection breaks.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/admin/ledger (the `ExportLedger` operationId).
+	ExportLedgerWithResponse(ctx context.Context, params *ExportLedgerParams, reqEditors ...RequestEditorFn) (*ExportLedgerReply, error)
+
+	// ListNoticeUptakeWithResponse Every notice, with its uptake
+	//
+	// For `privacy`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/admin/notices (the `ListNoticeUptake` operationId).
+	ListNoticeUptakeWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListNoticeUptakeReply, error)
+
+	// PublishNoticeWithBodyWithResponse Publish a version of a notice
+	//
+	// For `privacy`. A notice cannot be changed or removed afterwards.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/admin/notices (the `PublishNotice` operationId).
+	PublishNoticeWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PublishNoticeReply, error)
+
+	// PublishNoticeWithResponse Publish a version of a notice
+	//
+	// For `privacy`. A notice cannot be changed or removed afterwards.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/admin/notices (the `PublishNotice` operationId).
+	PublishNoticeWithResponse(ctx context.Context, body PublishNoticeJSONRequestBody, reqEditors ...RequestEditorFn) (*PublishNoticeReply, error)
+
+	// GetOverviewWithResponse The deployment in figures
+	//
+	// For all staff. It names nobody.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/admin/overview (the `GetOverview` operationId).
+	GetOverviewWithResponse(ctx context.Context, params *GetOverviewParams, reqEditors ...RequestEditorFn) (*GetOverviewReply, error)
+
+	// LookUpPersonWithBodyWithResponse Find a person by subject or id
+	//
+	// For `privacy` and `safety`. The audit log gets the id, never the subject.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/admin/people/lookup (the `LookUpPerson` operationId).
+	LookUpPersonWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*LookUpPersonReply, error)
+
+	// LookUpPersonWithResponse Find a person by subject or id
+	//
+	// For `privacy` and `safety`. The audit log gets the id, never the subject.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/admin/people/lookup (the `LookUpPerson` operationId).
+	LookUpPersonWithResponse(ctx context.Context, body LookUpPersonJSONRequestBody, reqEditors ...RequestEditorFn) (*LookUpPersonReply, error)
+
+	// ErasePersonWithResponse Erase a person
+	//
+	// For `privacy`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/admin/people/{id} (the `ErasePerson` operationId).
+	ErasePersonWithResponse(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*ErasePersonReply, error)
+
+	// GetPersonWithResponse What staff may know of a person
+	//
+	// For `privacy` and `safety`. Any id has a view; `on_record` says whether anyone is behind it.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/admin/people/{id} (the `GetPerson` operationId).
+	GetPersonWithResponse(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*GetPersonReply, error)
+
+	// GetPersonConsentsWithResponse A person's consent history, and what stood at one time
+	//
+	// For `privacy`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/admin/people/{id}/consents (the `GetPersonConsents` operationId).
+	GetPersonConsentsWithResponse(ctx context.Context, id PersonID, params *GetPersonConsentsParams, reqEditors ...RequestEditorFn) (*GetPersonConsentsReply, error)
+
+	// WithdrawPersonConsentWithResponse Withdraw a consent on a person's behalf
+	//
+	// For `privacy`. No route lets staff grant one.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/admin/people/{id}/consents/{purpose} (the `WithdrawPersonConsent` operationId).
+	WithdrawPersonConsentWithResponse(ctx context.Context, id PersonID, purpose PurposeName, reqEditors ...RequestEditorFn) (*WithdrawPersonConsentReply, error)
+
+	// ExportPersonWithResponse Everything held on a person, without coordinates
+	//
+	// For `privacy`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/admin/people/{id}/export (the `ExportPerson` operationId).
+	ExportPersonWithResponse(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*ExportPersonReply, error)
+
+	// UnhidePersonWithResponse Lift a hiding
+	//
+	// For `safety`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/admin/people/{id}/hiding (the `UnhidePerson` operationId).
+	UnhidePersonWithResponse(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*UnhidePersonReply, error)
+
+	// HidePersonWithBodyWithResponse Quietly hide a person
+	//
+	// For `safety`. Like a suspension, except that they can go on browsing and are not told.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/admin/people/{id}/hiding (the `HidePerson` operationId).
+	HidePersonWithBodyWithResponse(ctx context.Context, id PersonID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*HidePersonReply, error)
+
+	// HidePersonWithResponse Quietly hide a person
+	//
+	// For `safety`. Like a suspension, except that they can go on browsing and are not told.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/admin/people/{id}/hiding (the `HidePerson` operationId).
+	HidePersonWithResponse(ctx context.Context, id PersonID, body HidePersonJSONRequestBody, reqEditors ...RequestEditorFn) (*HidePersonReply, error)
+
+	// UnsuspendPersonWithResponse Lift a suspension
+	//
+	// For `safety`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/admin/people/{id}/suspension (the `UnsuspendPerson` operationId).
+	UnsuspendPersonWithResponse(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*UnsuspendPersonReply, error)
+
+	// SuspendPersonWithBodyWithResponse Suspend a person
+	//
+	// For `safety`. It takes effect before this returns, outlasts erasure, and closes their open case as actioned.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/admin/people/{id}/suspension (the `SuspendPerson` operationId).
+	SuspendPersonWithBodyWithResponse(ctx context.Context, id PersonID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SuspendPersonReply, error)
+
+	// SuspendPersonWithResponse Suspend a person
+	//
+	// For `safety`. It takes effect before this returns, outlasts erasure, and closes their open case as actioned.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/admin/people/{id}/suspension (the `SuspendPerson` operationId).
+	SuspendPersonWithResponse(ctx context.Context, id PersonID, body SuspendPersonJSONRequestBody, reqEditors ...RequestEditorFn) (*SuspendPersonReply, error)
+
+	// GetTimelineWithResponse Signals, reports and decisions about a person, newest first
+	//
+	// For `safety`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/admin/people/{id}/timeline (the `GetTimeline` operationId).
+	GetTimelineWithResponse(ctx context.Context, id PersonID, params *GetTimelineParams, reqEditors ...RequestEditorFn) (*GetTimelineReply, error)
+
+	// ListSignalsWithResponse Signals, newest first
+	//
+	// For `safety`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/admin/signals (the `ListSignals` operationId).
+	ListSignalsWithResponse(ctx context.Context, params *ListSignalsParams, reqEditors ...RequestEditorFn) (*ListSignalsReply, error)
+
+	// GetOutboxWithResponse The state of webhook delivery
+	//
+	// For `admin`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/admin/webhooks (the `GetOutbox` operationId).
+	GetOutboxWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetOutboxReply, error)
+
 	// DispatchCouriersWithBodyWithResponse The exact nearest couriers
 	//
 	// For `service`. `Nearby-Issuer` and `Nearby-Pool` choose the pool. `radius_m` is 20,000 by default, and at most 200,000.
@@ -5136,6 +8076,24 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with PUT /v1/me/position (the `PutPosition` operationId).
 	PutPositionWithResponse(ctx context.Context, body PutPositionJSONRequestBody, reqEditors ...RequestEditorFn) (*PutPositionReply, error)
+
+	// ReportPersonWithBodyWithResponse Report someone to staff
+	//
+	// The reply is the same whether or not they exist, and for a repeat. Reporting does not block.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/me/reports (the `ReportPerson` operationId).
+	ReportPersonWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReportPersonReply, error)
+
+	// ReportPersonWithResponse Report someone to staff
+	//
+	// The reply is the same whether or not they exist, and for a repeat. Reporting does not block.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/me/reports (the `ReportPerson` operationId).
+	ReportPersonWithResponse(ctx context.Context, body ReportPersonJSONRequestBody, reqEditors ...RequestEditorFn) (*ReportPersonReply, error)
 
 	// SearchNearbyWithBodyWithResponse Who is near the caller
 	//
@@ -5487,6 +8445,782 @@ func (r ReadyReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ReadyReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListAuditReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *AuditPage
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r ListAuditReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListAuditReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListAuditReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type VerifyAuditReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *AuditVerdict
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r VerifyAuditReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r VerifyAuditReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r VerifyAuditReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListCasesReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CaseQueue
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r ListCasesReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListCasesReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListCasesReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetCaseReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CaseFile
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r GetCaseReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetCaseReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetCaseReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DecideCaseReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *SafetyCase
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r DecideCaseReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DecideCaseReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DecideCaseReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CompactStoreReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r CompactStoreReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CompactStoreReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CompactStoreReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ExplainVisibilityReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Explanation
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r ExplainVisibilityReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ExplainVisibilityReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ExplainVisibilityReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ExportLedgerReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r ExportLedgerReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ExportLedgerReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ExportLedgerReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListNoticeUptakeReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *UptakeList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r ListNoticeUptakeReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListNoticeUptakeReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListNoticeUptakeReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type PublishNoticeReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Notice
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r PublishNoticeReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PublishNoticeReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PublishNoticeReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetOverviewReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Overview
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r GetOverviewReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetOverviewReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetOverviewReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type LookUpPersonReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *StaffPerson
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r LookUpPersonReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r LookUpPersonReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r LookUpPersonReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ErasePersonReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r ErasePersonReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ErasePersonReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ErasePersonReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetPersonReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *StaffPerson
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r GetPersonReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetPersonReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetPersonReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetPersonConsentsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ConsentRecord
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r GetPersonConsentsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetPersonConsentsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetPersonConsentsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type WithdrawPersonConsentReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r WithdrawPersonConsentReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r WithdrawPersonConsentReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r WithdrawPersonConsentReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ExportPersonReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *PersonExport
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r ExportPersonReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ExportPersonReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ExportPersonReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type UnhidePersonReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r UnhidePersonReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r UnhidePersonReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r UnhidePersonReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type HidePersonReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r HidePersonReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r HidePersonReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r HidePersonReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type UnsuspendPersonReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r UnsuspendPersonReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r UnsuspendPersonReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r UnsuspendPersonReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type SuspendPersonReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r SuspendPersonReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SuspendPersonReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SuspendPersonReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetTimelineReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Timeline
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r GetTimelineReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetTimelineReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetTimelineReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListSignalsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *SignalList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r ListSignalsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListSignalsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListSignalsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetOutboxReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *OutboxHealth
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r GetOutboxReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetOutboxReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetOutboxReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -6300,6 +10034,37 @@ func (r PutPositionReply) ContentType() string {
 	return ""
 }
 
+type ReportPersonReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// Status returns HTTPResponse.Status
+func (r ReportPersonReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ReportPersonReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ReportPersonReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type SearchNearbyReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -7032,6 +10797,456 @@ func (c *ClientWithResponses) ReadyWithResponse(ctx context.Context, reqEditors 
 	return ParseReadyReply(rsp)
 }
 
+// ListAuditWithResponse The audit log, newest first
+//
+// `admin` reads all of it, and other staff their own entries.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/admin/audit (the `ListAudit` operationId).
+func (c *ClientWithResponses) ListAuditWithResponse(ctx context.Context, params *ListAuditParams, reqEditors ...RequestEditorFn) (*ListAuditReply, error) {
+	rsp, err := c.ListAudit(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListAuditReply(rsp)
+}
+
+// VerifyAuditWithBodyWithResponse Check the audit log's chain
+//
+// For all staff. A broken chain is a 200 with `intact` false.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/admin/audit/verify (the `VerifyAudit` operationId).
+func (c *ClientWithResponses) VerifyAuditWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*VerifyAuditReply, error) {
+	rsp, err := c.VerifyAuditWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseVerifyAuditReply(rsp)
+}
+
+// VerifyAuditWithResponse Check the audit log's chain
+//
+// For all staff. A broken chain is a 200 with `intact` false.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/admin/audit/verify (the `VerifyAudit` operationId).
+func (c *ClientWithResponses) VerifyAuditWithResponse(ctx context.Context, body VerifyAuditJSONRequestBody, reqEditors ...RequestEditorFn) (*VerifyAuditReply, error) {
+	rsp, err := c.VerifyAudit(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseVerifyAuditReply(rsp)
+}
+
+// ListCasesWithResponse The queue
+//
+// For `safety`. Open cases go by when they opened, and others by when they closed.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/admin/cases (the `ListCases` operationId).
+func (c *ClientWithResponses) ListCasesWithResponse(ctx context.Context, params *ListCasesParams, reqEditors ...RequestEditorFn) (*ListCasesReply, error) {
+	rsp, err := c.ListCases(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListCasesReply(rsp)
+}
+
+// GetCaseWithResponse A case, its person and its events
+//
+// For `safety`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/admin/cases/{number} (the `GetCase` operationId).
+func (c *ClientWithResponses) GetCaseWithResponse(ctx context.Context, number uint64, params *GetCaseParams, reqEditors ...RequestEditorFn) (*GetCaseReply, error) {
+	rsp, err := c.GetCase(ctx, number, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetCaseReply(rsp)
+}
+
+// DecideCaseWithBodyWithResponse Close a case, or open it again
+//
+// For `safety`. Only a person's latest case can be opened again.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /v1/admin/cases/{number} (the `DecideCase` operationId).
+func (c *ClientWithResponses) DecideCaseWithBodyWithResponse(ctx context.Context, number uint64, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DecideCaseReply, error) {
+	rsp, err := c.DecideCaseWithBody(ctx, number, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDecideCaseReply(rsp)
+}
+
+// DecideCaseWithResponse Close a case, or open it again
+//
+// For `safety`. Only a person's latest case can be opened again.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /v1/admin/cases/{number} (the `DecideCase` operationId).
+func (c *ClientWithResponses) DecideCaseWithResponse(ctx context.Context, number uint64, body DecideCaseJSONRequestBody, reqEditors ...RequestEditorFn) (*DecideCaseReply, error) {
+	rsp, err := c.DecideCase(ctx, number, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDecideCaseReply(rsp)
+}
+
+// CompactStoreWithResponse Clear erased data out of the store's files
+//
+// For `admin`. It returns once that is done.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/admin/compact (the `CompactStore` operationId).
+func (c *ClientWithResponses) CompactStoreWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*CompactStoreReply, error) {
+	rsp, err := c.CompactStore(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCompactStoreReply(rsp)
+}
+
+// ExplainVisibilityWithResponse Why can't the viewer see the target?
+//
+// For `safety`. It gives the first rule that applies, judged on cloaked points, and never a distance.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/admin/explain (the `ExplainVisibility` operationId).
+func (c *ClientWithResponses) ExplainVisibilityWithResponse(ctx context.Context, params *ExplainVisibilityParams, reqEditors ...RequestEditorFn) (*ExplainVisibilityReply, error) {
+	rsp, err := c.ExplainVisibility(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseExplainVisibilityReply(rsp)
+}
+
+// ExportLedgerWithResponse The consent ledger as CSV
+//
+// For `privacy`. If the export fails midway, the connection breaks.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/admin/ledger (the `ExportLedger` operationId).
+func (c *ClientWithResponses) ExportLedgerWithResponse(ctx context.Context, params *ExportLedgerParams, reqEditors ...RequestEditorFn) (*ExportLedgerReply, error) {
+	rsp, err := c.ExportLedger(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseExportLedgerReply(rsp)
+}
+
+// ListNoticeUptakeWithResponse Every notice, with its uptake
+//
+// For `privacy`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/admin/notices (the `ListNoticeUptake` operationId).
+func (c *ClientWithResponses) ListNoticeUptakeWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListNoticeUptakeReply, error) {
+	rsp, err := c.ListNoticeUptake(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListNoticeUptakeReply(rsp)
+}
+
+// PublishNoticeWithBodyWithResponse Publish a version of a notice
+//
+// For `privacy`. A notice cannot be changed or removed afterwards.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/admin/notices (the `PublishNotice` operationId).
+func (c *ClientWithResponses) PublishNoticeWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PublishNoticeReply, error) {
+	rsp, err := c.PublishNoticeWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePublishNoticeReply(rsp)
+}
+
+// PublishNoticeWithResponse Publish a version of a notice
+//
+// For `privacy`. A notice cannot be changed or removed afterwards.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/admin/notices (the `PublishNotice` operationId).
+func (c *ClientWithResponses) PublishNoticeWithResponse(ctx context.Context, body PublishNoticeJSONRequestBody, reqEditors ...RequestEditorFn) (*PublishNoticeReply, error) {
+	rsp, err := c.PublishNotice(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePublishNoticeReply(rsp)
+}
+
+// GetOverviewWithResponse The deployment in figures
+//
+// For all staff. It names nobody.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/admin/overview (the `GetOverview` operationId).
+func (c *ClientWithResponses) GetOverviewWithResponse(ctx context.Context, params *GetOverviewParams, reqEditors ...RequestEditorFn) (*GetOverviewReply, error) {
+	rsp, err := c.GetOverview(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetOverviewReply(rsp)
+}
+
+// LookUpPersonWithBodyWithResponse Find a person by subject or id
+//
+// For `privacy` and `safety`. The audit log gets the id, never the subject.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/admin/people/lookup (the `LookUpPerson` operationId).
+func (c *ClientWithResponses) LookUpPersonWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*LookUpPersonReply, error) {
+	rsp, err := c.LookUpPersonWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseLookUpPersonReply(rsp)
+}
+
+// LookUpPersonWithResponse Find a person by subject or id
+//
+// For `privacy` and `safety`. The audit log gets the id, never the subject.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/admin/people/lookup (the `LookUpPerson` operationId).
+func (c *ClientWithResponses) LookUpPersonWithResponse(ctx context.Context, body LookUpPersonJSONRequestBody, reqEditors ...RequestEditorFn) (*LookUpPersonReply, error) {
+	rsp, err := c.LookUpPerson(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseLookUpPersonReply(rsp)
+}
+
+// ErasePersonWithResponse Erase a person
+//
+// For `privacy`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/admin/people/{id} (the `ErasePerson` operationId).
+func (c *ClientWithResponses) ErasePersonWithResponse(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*ErasePersonReply, error) {
+	rsp, err := c.ErasePerson(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseErasePersonReply(rsp)
+}
+
+// GetPersonWithResponse What staff may know of a person
+//
+// For `privacy` and `safety`. Any id has a view; `on_record` says whether anyone is behind it.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/admin/people/{id} (the `GetPerson` operationId).
+func (c *ClientWithResponses) GetPersonWithResponse(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*GetPersonReply, error) {
+	rsp, err := c.GetPerson(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetPersonReply(rsp)
+}
+
+// GetPersonConsentsWithResponse A person's consent history, and what stood at one time
+//
+// For `privacy`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/admin/people/{id}/consents (the `GetPersonConsents` operationId).
+func (c *ClientWithResponses) GetPersonConsentsWithResponse(ctx context.Context, id PersonID, params *GetPersonConsentsParams, reqEditors ...RequestEditorFn) (*GetPersonConsentsReply, error) {
+	rsp, err := c.GetPersonConsents(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetPersonConsentsReply(rsp)
+}
+
+// WithdrawPersonConsentWithResponse Withdraw a consent on a person's behalf
+//
+// For `privacy`. No route lets staff grant one.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/admin/people/{id}/consents/{purpose} (the `WithdrawPersonConsent` operationId).
+func (c *ClientWithResponses) WithdrawPersonConsentWithResponse(ctx context.Context, id PersonID, purpose PurposeName, reqEditors ...RequestEditorFn) (*WithdrawPersonConsentReply, error) {
+	rsp, err := c.WithdrawPersonConsent(ctx, id, purpose, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseWithdrawPersonConsentReply(rsp)
+}
+
+// ExportPersonWithResponse Everything held on a person, without coordinates
+//
+// For `privacy`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/admin/people/{id}/export (the `ExportPerson` operationId).
+func (c *ClientWithResponses) ExportPersonWithResponse(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*ExportPersonReply, error) {
+	rsp, err := c.ExportPerson(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseExportPersonReply(rsp)
+}
+
+// UnhidePersonWithResponse Lift a hiding
+//
+// For `safety`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/admin/people/{id}/hiding (the `UnhidePerson` operationId).
+func (c *ClientWithResponses) UnhidePersonWithResponse(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*UnhidePersonReply, error) {
+	rsp, err := c.UnhidePerson(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUnhidePersonReply(rsp)
+}
+
+// HidePersonWithBodyWithResponse Quietly hide a person
+//
+// For `safety`. Like a suspension, except that they can go on browsing and are not told.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/admin/people/{id}/hiding (the `HidePerson` operationId).
+func (c *ClientWithResponses) HidePersonWithBodyWithResponse(ctx context.Context, id PersonID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*HidePersonReply, error) {
+	rsp, err := c.HidePersonWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseHidePersonReply(rsp)
+}
+
+// HidePersonWithResponse Quietly hide a person
+//
+// For `safety`. Like a suspension, except that they can go on browsing and are not told.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/admin/people/{id}/hiding (the `HidePerson` operationId).
+func (c *ClientWithResponses) HidePersonWithResponse(ctx context.Context, id PersonID, body HidePersonJSONRequestBody, reqEditors ...RequestEditorFn) (*HidePersonReply, error) {
+	rsp, err := c.HidePerson(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseHidePersonReply(rsp)
+}
+
+// UnsuspendPersonWithResponse Lift a suspension
+//
+// For `safety`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/admin/people/{id}/suspension (the `UnsuspendPerson` operationId).
+func (c *ClientWithResponses) UnsuspendPersonWithResponse(ctx context.Context, id PersonID, reqEditors ...RequestEditorFn) (*UnsuspendPersonReply, error) {
+	rsp, err := c.UnsuspendPerson(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUnsuspendPersonReply(rsp)
+}
+
+// SuspendPersonWithBodyWithResponse Suspend a person
+//
+// For `safety`. It takes effect before this returns, outlasts erasure, and closes their open case as actioned.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/admin/people/{id}/suspension (the `SuspendPerson` operationId).
+func (c *ClientWithResponses) SuspendPersonWithBodyWithResponse(ctx context.Context, id PersonID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SuspendPersonReply, error) {
+	rsp, err := c.SuspendPersonWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSuspendPersonReply(rsp)
+}
+
+// SuspendPersonWithResponse Suspend a person
+//
+// For `safety`. It takes effect before this returns, outlasts erasure, and closes their open case as actioned.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/admin/people/{id}/suspension (the `SuspendPerson` operationId).
+func (c *ClientWithResponses) SuspendPersonWithResponse(ctx context.Context, id PersonID, body SuspendPersonJSONRequestBody, reqEditors ...RequestEditorFn) (*SuspendPersonReply, error) {
+	rsp, err := c.SuspendPerson(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSuspendPersonReply(rsp)
+}
+
+// GetTimelineWithResponse Signals, reports and decisions about a person, newest first
+//
+// For `safety`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/admin/people/{id}/timeline (the `GetTimeline` operationId).
+func (c *ClientWithResponses) GetTimelineWithResponse(ctx context.Context, id PersonID, params *GetTimelineParams, reqEditors ...RequestEditorFn) (*GetTimelineReply, error) {
+	rsp, err := c.GetTimeline(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetTimelineReply(rsp)
+}
+
+// ListSignalsWithResponse Signals, newest first
+//
+// For `safety`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/admin/signals (the `ListSignals` operationId).
+func (c *ClientWithResponses) ListSignalsWithResponse(ctx context.Context, params *ListSignalsParams, reqEditors ...RequestEditorFn) (*ListSignalsReply, error) {
+	rsp, err := c.ListSignals(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListSignalsReply(rsp)
+}
+
+// GetOutboxWithResponse The state of webhook delivery
+//
+// For `admin`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/admin/webhooks (the `GetOutbox` operationId).
+func (c *ClientWithResponses) GetOutboxWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetOutboxReply, error) {
+	rsp, err := c.GetOutbox(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetOutboxReply(rsp)
+}
+
 // DispatchCouriersWithBodyWithResponse The exact nearest couriers
 //
 // For `service`. `Nearby-Issuer` and `Nearby-Pool` choose the pool. `radius_m` is 20,000 by default, and at most 200,000.
@@ -7520,6 +11735,36 @@ func (c *ClientWithResponses) PutPositionWithResponse(ctx context.Context, body 
 		return nil, err
 	}
 	return ParsePutPositionReply(rsp)
+}
+
+// ReportPersonWithBodyWithResponse Report someone to staff
+//
+// The reply is the same whether or not they exist, and for a repeat. Reporting does not block.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/me/reports (the `ReportPerson` operationId).
+func (c *ClientWithResponses) ReportPersonWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReportPersonReply, error) {
+	rsp, err := c.ReportPersonWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReportPersonReply(rsp)
+}
+
+// ReportPersonWithResponse Report someone to staff
+//
+// The reply is the same whether or not they exist, and for a repeat. Reporting does not block.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/me/reports (the `ReportPerson` operationId).
+func (c *ClientWithResponses) ReportPersonWithResponse(ctx context.Context, body ReportPersonJSONRequestBody, reqEditors ...RequestEditorFn) (*ReportPersonReply, error) {
+	rsp, err := c.ReportPerson(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReportPersonReply(rsp)
 }
 
 // SearchNearbyWithBodyWithResponse Who is near the caller
@@ -8035,6 +12280,763 @@ func ParseReadyReply(rsp *http.Response) (*ReadyReply, error) {
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest Status
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListAuditReply parses an HTTP response from a ListAuditWithResponse call
+func ParseListAuditReply(rsp *http.Response) (*ListAuditReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListAuditReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest AuditPage
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseVerifyAuditReply parses an HTTP response from a VerifyAuditWithResponse call
+func ParseVerifyAuditReply(rsp *http.Response) (*VerifyAuditReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &VerifyAuditReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest AuditVerdict
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListCasesReply parses an HTTP response from a ListCasesWithResponse call
+func ParseListCasesReply(rsp *http.Response) (*ListCasesReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListCasesReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CaseQueue
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetCaseReply parses an HTTP response from a GetCaseWithResponse call
+func ParseGetCaseReply(rsp *http.Response) (*GetCaseReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetCaseReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CaseFile
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDecideCaseReply parses an HTTP response from a DecideCaseWithResponse call
+func ParseDecideCaseReply(rsp *http.Response) (*DecideCaseReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DecideCaseReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest SafetyCase
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCompactStoreReply parses an HTTP response from a CompactStoreWithResponse call
+func ParseCompactStoreReply(rsp *http.Response) (*CompactStoreReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CompactStoreReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseExplainVisibilityReply parses an HTTP response from a ExplainVisibilityWithResponse call
+func ParseExplainVisibilityReply(rsp *http.Response) (*ExplainVisibilityReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ExplainVisibilityReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Explanation
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseExportLedgerReply parses an HTTP response from a ExportLedgerWithResponse call
+func ParseExportLedgerReply(rsp *http.Response) (*ExportLedgerReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ExportLedgerReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListNoticeUptakeReply parses an HTTP response from a ListNoticeUptakeWithResponse call
+func ParseListNoticeUptakeReply(rsp *http.Response) (*ListNoticeUptakeReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListNoticeUptakeReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest UptakeList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParsePublishNoticeReply parses an HTTP response from a PublishNoticeWithResponse call
+func ParsePublishNoticeReply(rsp *http.Response) (*PublishNoticeReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PublishNoticeReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Notice
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetOverviewReply parses an HTTP response from a GetOverviewWithResponse call
+func ParseGetOverviewReply(rsp *http.Response) (*GetOverviewReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetOverviewReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Overview
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseLookUpPersonReply parses an HTTP response from a LookUpPersonWithResponse call
+func ParseLookUpPersonReply(rsp *http.Response) (*LookUpPersonReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &LookUpPersonReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest StaffPerson
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseErasePersonReply parses an HTTP response from a ErasePersonWithResponse call
+func ParseErasePersonReply(rsp *http.Response) (*ErasePersonReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ErasePersonReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetPersonReply parses an HTTP response from a GetPersonWithResponse call
+func ParseGetPersonReply(rsp *http.Response) (*GetPersonReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetPersonReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest StaffPerson
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetPersonConsentsReply parses an HTTP response from a GetPersonConsentsWithResponse call
+func ParseGetPersonConsentsReply(rsp *http.Response) (*GetPersonConsentsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetPersonConsentsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ConsentRecord
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseWithdrawPersonConsentReply parses an HTTP response from a WithdrawPersonConsentWithResponse call
+func ParseWithdrawPersonConsentReply(rsp *http.Response) (*WithdrawPersonConsentReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &WithdrawPersonConsentReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseExportPersonReply parses an HTTP response from a ExportPersonWithResponse call
+func ParseExportPersonReply(rsp *http.Response) (*ExportPersonReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ExportPersonReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest PersonExport
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseUnhidePersonReply parses an HTTP response from a UnhidePersonWithResponse call
+func ParseUnhidePersonReply(rsp *http.Response) (*UnhidePersonReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &UnhidePersonReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseHidePersonReply parses an HTTP response from a HidePersonWithResponse call
+func ParseHidePersonReply(rsp *http.Response) (*HidePersonReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &HidePersonReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseUnsuspendPersonReply parses an HTTP response from a UnsuspendPersonWithResponse call
+func ParseUnsuspendPersonReply(rsp *http.Response) (*UnsuspendPersonReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &UnsuspendPersonReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseSuspendPersonReply parses an HTTP response from a SuspendPersonWithResponse call
+func ParseSuspendPersonReply(rsp *http.Response) (*SuspendPersonReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SuspendPersonReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetTimelineReply parses an HTTP response from a GetTimelineWithResponse call
+func ParseGetTimelineReply(rsp *http.Response) (*GetTimelineReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetTimelineReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Timeline
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListSignalsReply parses an HTTP response from a ListSignalsWithResponse call
+func ParseListSignalsReply(rsp *http.Response) (*ListSignalsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListSignalsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest SignalList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetOutboxReply parses an HTTP response from a GetOutboxWithResponse call
+func ParseGetOutboxReply(rsp *http.Response) (*GetOutboxReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetOutboxReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest OutboxHealth
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -8828,6 +13830,35 @@ func ParsePutPositionReply(rsp *http.Response) (*PutPositionReply, error) {
 			return nil, err
 		}
 		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseReportPersonReply parses an HTTP response from a ReportPersonWithResponse call
+func ParseReportPersonReply(rsp *http.Response) (*ReportPersonReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ReportPersonReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem

@@ -173,6 +173,272 @@ paths:
       responses:
         "200": { description: "The subjects' ids, then the ids' subjects.", content: { application/json: { schema: { $ref: "#/components/schemas/NameList" } } } }
         default: { $ref: "#/components/responses/Problem" }
+  /v1/me/reports:
+    post:
+      operationId: reportPerson
+      tags: [People]
+      summary: Report someone to staff
+      description: "The reply is the same whether or not they exist, and for a repeat. Reporting does not block."
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/PersonReport" } } } }
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/signals:
+    get:
+      operationId: listSignals
+      tags: [Staff safety]
+      summary: Signals, newest first
+      description: "For `safety`."
+      parameters:
+        - { name: kind, in: query, schema: { $ref: "#/components/schemas/SignalKind" } }
+        - { name: limit, in: query, description: "Rows a page; 50 unless set.", schema: { type: integer, minimum: 1, maximum: 100 } }
+        - { name: cursor, in: query, description: "The last page's `next_cursor`.", schema: { type: string } }
+      responses:
+        "200": { description: A page., content: { application/json: { schema: { $ref: "#/components/schemas/SignalList" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/cases:
+    get:
+      operationId: listCases
+      tags: [Staff safety]
+      summary: The queue
+      description: "For `safety`. Open cases go by when they opened, and others by when they closed."
+      parameters:
+        - { name: status, in: query, description: "`open` unless set.", schema: { $ref: "#/components/schemas/CaseStatus" } }
+        - { name: oldest_first, in: query, description: "Newest first unless set.", schema: { type: boolean } }
+        - { name: limit, in: query, description: "Rows a page; 50 unless set.", schema: { type: integer, minimum: 1, maximum: 100 } }
+        - { name: cursor, in: query, description: "The last page's `next_cursor`.", schema: { type: string } }
+      responses:
+        "200": { description: A page., content: { application/json: { schema: { $ref: "#/components/schemas/CaseQueue" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/cases/{number}:
+    parameters: [{ name: number, in: path, required: true, schema: { type: integer, format: uint64 } }]
+    get:
+      operationId: getCase
+      tags: [Staff safety]
+      summary: A case, its person and its events
+      description: "For `safety`."
+      parameters:
+        - { name: limit, in: query, description: "Rows a page; 50 unless set.", schema: { type: integer, minimum: 1, maximum: 100 } }
+        - { name: cursor, in: query, description: "The last page's `next_cursor`.", schema: { type: string } }
+      responses:
+        "200": { description: The case., content: { application/json: { schema: { $ref: "#/components/schemas/CaseFile" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+    patch:
+      operationId: decideCase
+      tags: [Staff safety]
+      summary: Close a case, or open it again
+      description: "For `safety`. Only a person's latest case can be opened again."
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/CaseDecision" } } } }
+      responses:
+        "200": { description: The case., content: { application/json: { schema: { $ref: "#/components/schemas/SafetyCase" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/people/lookup:
+    post:
+      operationId: lookUpPerson
+      tags: [Staff consent]
+      summary: Find a person by subject or id
+      description: "For `privacy` and `safety`. The audit log gets the id, never the subject."
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/PersonLookup" } } } }
+      responses:
+        "200": { description: The person., content: { application/json: { schema: { $ref: "#/components/schemas/StaffPerson" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/people/{id}:
+    parameters: [{ $ref: "#/components/parameters/PersonID" }]
+    get:
+      operationId: getPerson
+      tags: [Staff consent]
+      summary: What staff may know of a person
+      description: "For `privacy` and `safety`. Any id has a view; `on_record` says whether anyone is behind it."
+      responses:
+        "200": { description: The person., content: { application/json: { schema: { $ref: "#/components/schemas/StaffPerson" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: erasePerson
+      tags: [Staff consent]
+      summary: Erase a person
+      description: "For `privacy`."
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/people/{id}/timeline:
+    parameters: [{ $ref: "#/components/parameters/PersonID" }]
+    get:
+      operationId: getTimeline
+      tags: [Staff safety]
+      summary: Signals, reports and decisions about a person, newest first
+      description: "For `safety`."
+      parameters:
+        - { name: limit, in: query, description: "Rows a page; 50 unless set.", schema: { type: integer, minimum: 1, maximum: 100 } }
+        - { name: cursor, in: query, description: "The last page's `next_cursor`.", schema: { type: string } }
+      responses:
+        "200": { description: A page., content: { application/json: { schema: { $ref: "#/components/schemas/Timeline" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/people/{id}/suspension:
+    parameters: [{ $ref: "#/components/parameters/PersonID" }]
+    put:
+      operationId: suspendPerson
+      tags: [Staff safety]
+      summary: Suspend a person
+      description: "For `safety`. It takes effect before this returns, outlasts erasure, and closes their open case as actioned."
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/SafetyMeasure" } } } }
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: unsuspendPerson
+      tags: [Staff safety]
+      summary: Lift a suspension
+      description: "For `safety`."
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/people/{id}/hiding:
+    parameters: [{ $ref: "#/components/parameters/PersonID" }]
+    put:
+      operationId: hidePerson
+      tags: [Staff safety]
+      summary: Quietly hide a person
+      description: "For `safety`. Like a suspension, except that they can go on browsing and are not told."
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/SafetyMeasure" } } } }
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: unhidePerson
+      tags: [Staff safety]
+      summary: Lift a hiding
+      description: "For `safety`."
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/explain:
+    get:
+      operationId: explainVisibility
+      tags: [Staff safety]
+      summary: Why can't the viewer see the target?
+      description: "For `safety`. It gives the first rule that applies, judged on cloaked points, and never a distance."
+      parameters:
+        - { name: viewer, in: query, required: true, description: "A person's id.", schema: { type: string } }
+        - { name: target, in: query, required: true, description: "A person's id.", schema: { type: string } }
+      responses:
+        "200": { description: The answer., content: { application/json: { schema: { $ref: "#/components/schemas/Explanation" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/people/{id}/consents:
+    parameters: [{ $ref: "#/components/parameters/PersonID" }]
+    get:
+      operationId: getPersonConsents
+      tags: [Staff consent]
+      summary: A person's consent history, and what stood at one time
+      description: "For `privacy`."
+      parameters:
+        - { name: as_of, in: query, description: "An RFC 3339 time, or a date for the end of that day in UTC. Now unless set.", schema: { type: string } }
+      responses:
+        "200": { description: The consents., content: { application/json: { schema: { $ref: "#/components/schemas/ConsentRecord" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/people/{id}/consents/{purpose}:
+    parameters: [{ $ref: "#/components/parameters/PersonID" }, { $ref: "#/components/parameters/PurposeName" }]
+    delete:
+      operationId: withdrawPersonConsent
+      tags: [Staff consent]
+      summary: Withdraw a consent on a person's behalf
+      description: "For `privacy`. No route lets staff grant one."
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/people/{id}/export:
+    parameters: [{ $ref: "#/components/parameters/PersonID" }]
+    get:
+      operationId: exportPerson
+      tags: [Staff consent]
+      summary: Everything held on a person, without coordinates
+      description: "For `privacy`."
+      responses:
+        "200": { description: The export., content: { application/json: { schema: { $ref: "#/components/schemas/PersonExport" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/notices:
+    get:
+      operationId: listNoticeUptake
+      tags: [Staff consent]
+      summary: Every notice, with its uptake
+      description: "For `privacy`."
+      responses:
+        "200": { description: The notices., content: { application/json: { schema: { $ref: "#/components/schemas/UptakeList" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: publishNotice
+      tags: [Staff consent]
+      summary: Publish a version of a notice
+      description: "For `privacy`. A notice cannot be changed or removed afterwards."
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/NoticeDraft" } } } }
+      responses:
+        "200": { description: The notice., content: { application/json: { schema: { $ref: "#/components/schemas/Notice" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/ledger:
+    get:
+      operationId: exportLedger
+      tags: [Staff consent]
+      summary: The consent ledger as CSV
+      description: "For `privacy`. If the export fails midway, the connection breaks."
+      parameters:
+        - { name: from, in: query, description: "The first date in UTC, or an RFC 3339 time.", schema: { type: string } }
+        - { name: to, in: query, description: "The last date in UTC, or an RFC 3339 time.", schema: { type: string } }
+        - { name: purpose, in: query, schema: { $ref: "#/components/schemas/Purpose" } }
+      responses:
+        "200": { description: The file., content: { text/csv: { schema: { type: string } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/overview:
+    get:
+      operationId: getOverview
+      tags: [Staff operations]
+      summary: The deployment in figures
+      description: "For all staff. It names nobody."
+      parameters:
+        - { name: days, in: query, description: "30 unless set.", schema: { type: integer, minimum: 1, maximum: 366 } }
+      responses:
+        "200": { description: The figures., content: { application/json: { schema: { $ref: "#/components/schemas/Overview" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/audit:
+    get:
+      operationId: listAudit
+      tags: [Staff operations]
+      summary: The audit log, newest first
+      description: "`admin` reads all of it, and other staff their own entries."
+      parameters:
+        - { name: actor, in: query, description: "A member of staff's id.", schema: { type: string } }
+        - { name: person, in: query, description: "A person's id.", schema: { type: string } }
+        - { name: limit, in: query, description: "Rows a page; 50 unless set.", schema: { type: integer, minimum: 1, maximum: 100 } }
+        - { name: cursor, in: query, description: "The last page's `next_cursor`.", schema: { type: string } }
+      responses:
+        "200": { description: A page., content: { application/json: { schema: { $ref: "#/components/schemas/AuditPage" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/audit/verify:
+    post:
+      operationId: verifyAudit
+      tags: [Staff operations]
+      summary: Check the audit log's chain
+      description: "For all staff. A broken chain is a 200 with `intact` false."
+      requestBody: { content: { application/json: { schema: { $ref: "#/components/schemas/AuditCheck" } } } }
+      responses:
+        "200": { description: The verdict., content: { application/json: { schema: { $ref: "#/components/schemas/AuditVerdict" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/webhooks:
+    get:
+      operationId: getOutbox
+      tags: [Staff operations]
+      summary: The state of webhook delivery
+      description: "For `admin`."
+      responses:
+        "200": { description: The state., content: { application/json: { schema: { $ref: "#/components/schemas/OutboxHealth" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/admin/compact:
+    post:
+      operationId: compactStore
+      tags: [Staff operations]
+      summary: Clear erased data out of the store's files
+      description: "For `admin`. It returns once that is done."
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        default: { $ref: "#/components/responses/Problem" }
   /v1/places:
     get:
       operationId: listCollections
@@ -724,6 +990,279 @@ components:
         blocks: { type: array, items: { $ref: "#/components/schemas/BlockEntry" } }
         presence: { type: object, description: "The last fix and the cloaked point, while present." }
         features: { type: object, description: What each other feature holds. }
+    SignalKind: { type: string, enum: [impossible_travel, probing, circling, scraping, mocked_fixes, many_blocks, many_reports] }
+    ReportReason: { type: string, enum: [harassment, stalking, spam, impersonation, underage, inappropriate, other] }
+    CaseStatus: { type: string, enum: [open, dismissed, actioned] }
+    TimelineEventType: { type: string, enum: [signal, report, case_dismissed, case_actioned, case_reopened, suspended, unsuspended, hidden, unhidden] }
+    PersonReport:
+      type: object
+      required: [id, reason]
+      properties:
+        id: { type: string, description: "Whom to report." }
+        reason: { $ref: "#/components/schemas/ReportReason" }
+        text: { type: string, description: "For staff. At most 1,000 characters.", x-go-type-skip-optional-pointer: true }
+    TimelineEvent:
+      type: object
+      required: [person, type, at]
+      properties:
+        person: { type: string }
+        type: { $ref: "#/components/schemas/TimelineEventType" }
+        at: { type: string, format: date-time }
+        case: { type: integer }
+        kind: { $ref: "#/components/schemas/SignalKind" }
+        evidence: { type: string, description: "Why the signal was raised, in words. It holds no coordinates.", x-go-type-skip-optional-pointer: true }
+        target: { type: string, description: "Whom the person was circling.", x-go-type-skip-optional-pointer: true }
+        others: { type: array, items: { type: string }, description: "The accounts that circled with them." }
+        reporter: { type: string, x-go-type-skip-optional-pointer: true }
+        reason: { $ref: "#/components/schemas/ReportReason" }
+        follow_up: { type: boolean, description: "The case had already counted this reporter.", x-go-type-skip-optional-pointer: true }
+        text: { type: string, description: "Free text from the reporter or from staff.", x-go-type-skip-optional-pointer: true }
+        staff: { type: string, description: "The id of the member of staff who acted.", x-go-type-skip-optional-pointer: true }
+        staff_name: { type: string, x-go-type-skip-optional-pointer: true }
+        until: { type: string, format: date-time }
+    SignalList:
+      type: object
+      required: [signals]
+      properties:
+        signals: { type: array, items: { $ref: "#/components/schemas/TimelineEvent" } }
+        next_cursor: { type: string, description: "Absent on the last page.", x-go-type-skip-optional-pointer: true }
+    Timeline:
+      type: object
+      required: [events]
+      properties:
+        events: { type: array, items: { $ref: "#/components/schemas/TimelineEvent" } }
+        next_cursor: { type: string, description: "Absent on the last page.", x-go-type-skip-optional-pointer: true }
+    SafetyCase:
+      type: object
+      required: [number, person, status, opened_at, updated_at, reporters]
+      properties:
+        number: { type: integer }
+        person: { type: string }
+        status: { $ref: "#/components/schemas/CaseStatus" }
+        opened_at: { type: string, format: date-time }
+        updated_at: { type: string, format: date-time }
+        closed_at: { type: string, format: date-time }
+        signals: { type: object, additionalProperties: { type: integer }, description: "How many of each kind." }
+        reporters: { type: integer, description: "How many different people reported." }
+    CaseCounts:
+      type: object
+      required: [open, dismissed, actioned]
+      properties:
+        open: { type: integer }
+        dismissed: { type: integer }
+        actioned: { type: integer }
+    CaseQueue:
+      type: object
+      required: [cases, counts]
+      properties:
+        cases: { type: array, items: { $ref: "#/components/schemas/SafetyCase" } }
+        counts: { $ref: "#/components/schemas/CaseCounts" }
+        next_cursor: { type: string, description: "Absent on the last page.", x-go-type-skip-optional-pointer: true }
+    CaseFile:
+      type: object
+      required: [case, person, events]
+      properties:
+        case: { $ref: "#/components/schemas/SafetyCase" }
+        person: { $ref: "#/components/schemas/StaffPerson" }
+        events: { type: array, items: { $ref: "#/components/schemas/TimelineEvent" } }
+        next_cursor: { type: string, description: "Absent on the last page.", x-go-type-skip-optional-pointer: true }
+    CaseDecision:
+      type: object
+      required: [status]
+      properties:
+        status: { $ref: "#/components/schemas/CaseStatus" }
+        note: { type: string, description: "At most 1,000 characters.", x-go-type-skip-optional-pointer: true }
+    SafetyMeasure:
+      type: object
+      required: [reason]
+      properties:
+        reason: { type: string, description: "At most 1,000 characters. The person never sees it, and erasing them deletes it." }
+        until: { type: string, format: date-time, description: "With none, the measure stands until it is lifted." }
+    StandingMeasure:
+      type: object
+      required: [since, reason]
+      properties:
+        since: { type: string, format: date-time }
+        until: { type: string, format: date-time }
+        reason: { type: string, description: "Empty without the `safety` role, and after erasure." }
+    Explanation:
+      type: object
+      required: [visible]
+      properties:
+        visible: { type: boolean }
+        rule: { type: string, description: "Such as `blocked`, `consent_required`, `hidden_by_staff`, `not_present` or `out_of_range`.", x-go-type-skip-optional-pointer: true }
+        of: { type: string, description: "Whom the rule is about; for a block, who made it.", x-go-type-skip-optional-pointer: true }
+    PersonLookup:
+      type: object
+      required: [query]
+      properties:
+        query: { type: string, description: "A subject or an id." }
+        issuer: { type: string, description: "The subject's issuer. The default is the first that the caller's own issuer acts for.", x-go-type-skip-optional-pointer: true }
+    StaffIdentity:
+      type: object
+      required: [issuer, subject]
+      properties:
+        issuer: { type: string }
+        subject: { type: string }
+    StaffPerson:
+      type: object
+      description: "`hiding` and `cases` are for the `safety` role."
+      required: [id, on_record, present, settings, consents, blocks, courier]
+      properties:
+        id: { type: string }
+        on_record: { type: boolean }
+        identity: { $ref: "#/components/schemas/StaffIdentity" }
+        pool: { type: string, x-go-type-skip-optional-pointer: true }
+        created_at: { type: string, format: date-time }
+        present: { type: boolean }
+        last_active: { type: string, format: date-time, description: "The start of a day in UTC." }
+        settings: { type: object }
+        consents: { type: array, items: { $ref: "#/components/schemas/ConsentStanding" } }
+        blocks: { type: integer, description: "How many people they have blocked." }
+        courier: { type: boolean }
+        suspension: { $ref: "#/components/schemas/StandingMeasure" }
+        hiding: { $ref: "#/components/schemas/StandingMeasure" }
+        cases: { type: array, items: { $ref: "#/components/schemas/SafetyCase" }, description: "The latest 20." }
+    ConsentStanding:
+      type: object
+      required: [purpose, granted, outdated]
+      properties:
+        purpose: { $ref: "#/components/schemas/Purpose" }
+        granted: { type: boolean }
+        outdated: { type: boolean, description: "They had agreed, but a newer notice needed consent again." }
+        notice_version: { type: string, x-go-type-skip-optional-pointer: true }
+        granted_at: { type: string, format: date-time }
+    LedgerEntry:
+      type: object
+      required: [person, purpose, action, notice_version, at, actor, source]
+      properties:
+        person: { type: string }
+        purpose: { $ref: "#/components/schemas/Purpose" }
+        action: { type: string, description: "`granted` or `withdrawn`." }
+        notice_version: { type: string }
+        at: { type: string, format: date-time }
+        actor: { type: string, description: "`person`, `service`, `staff` or `system`." }
+        actor_id: { type: string, x-go-type-skip-optional-pointer: true }
+        source: { type: string }
+    ConsentRecord:
+      type: object
+      required: [as_of, consents, history]
+      properties:
+        as_of: { type: string, format: date-time }
+        consents: { type: array, items: { $ref: "#/components/schemas/ConsentStanding" } }
+        history: { type: array, items: { $ref: "#/components/schemas/LedgerEntry" }, description: "Oldest first." }
+    NoticeDraft:
+      type: object
+      required: [purpose, version, text]
+      properties:
+        purpose: { $ref: "#/components/schemas/Purpose" }
+        version: { type: string }
+        text: { type: string }
+        reconsent: { type: boolean, description: "Whether consent to earlier notices stops counting, at once.", x-go-type-skip-optional-pointer: true }
+    NoticeUptake:
+      type: object
+      required: [purpose, version, number, text, reconsent, current, in_force, people, share]
+      properties:
+        purpose: { $ref: "#/components/schemas/Purpose" }
+        version: { type: string }
+        number: { type: integer }
+        text: { type: string }
+        reconsent: { type: boolean }
+        published_at: { type: string, format: date-time }
+        current: { type: boolean }
+        in_force: { type: boolean, description: "Whether consent to it still counts." }
+        people: { type: integer, description: "How many people's standing consent is to it." }
+        share: { type: number, description: "Of all standing consents to the purpose, from 0 to 1." }
+    UptakeList:
+      type: object
+      required: [notices]
+      properties:
+        notices: { type: array, items: { $ref: "#/components/schemas/NoticeUptake" } }
+    UniquePeople:
+      type: object
+      description: "Estimates for one day, and for the 7 and 30 days that end with it."
+      required: [daily, weekly, monthly]
+      properties:
+        daily: { type: integer }
+        weekly: { type: integer }
+        monthly: { type: integer }
+    ReturnCount:
+      type: object
+      description: "How many of the people present on a day were present again exactly so many days later."
+      required: [after_days, cohort, returned]
+      properties:
+        after_days: { type: integer }
+        cohort: { type: integer }
+        returned: { type: integer }
+    OverviewDay:
+      type: object
+      required: [date, daily, weekly, monthly, new, returns, signals, reports, cases_opened, granted, withdrawn]
+      properties:
+        date: { type: string, format: date-time }
+        daily: { type: integer }
+        weekly: { type: integer }
+        monthly: { type: integer }
+        new: { type: integer }
+        returns: { type: array, items: { $ref: "#/components/schemas/ReturnCount" }, description: "Only those whose later day is over." }
+        signals: { type: object, additionalProperties: { type: integer } }
+        reports: { type: integer }
+        cases_opened: { type: integer }
+        granted: { type: object, additionalProperties: { type: integer }, description: "By purpose." }
+        withdrawn: { type: object, additionalProperties: { type: integer }, description: "By purpose." }
+    Overview:
+      type: object
+      required: [present, on_record, cases, uniques, returns, days]
+      properties:
+        present: { type: integer }
+        on_record: { type: integer }
+        cases: { $ref: "#/components/schemas/CaseCounts" }
+        uniques: { $ref: "#/components/schemas/UniquePeople" }
+        returns: { type: array, items: { $ref: "#/components/schemas/ReturnCount" }, description: "Summed over the days." }
+        days: { type: array, items: { $ref: "#/components/schemas/OverviewDay" }, description: "In UTC, ending with today." }
+    AuditEntry:
+      type: object
+      required: [number, at, actor, roles, action]
+      properties:
+        number: { type: integer }
+        at: { type: string, format: date-time }
+        actor: { type: string }
+        actor_name: { type: string, x-go-type-skip-optional-pointer: true }
+        roles: { type: array, items: { type: string } }
+        action: { type: string }
+        person: { type: string, x-go-type-skip-optional-pointer: true }
+        others: { type: array, items: { type: string }, description: "Who else was shown." }
+        detail: { type: string, x-go-type-skip-optional-pointer: true }
+    AuditPage:
+      type: object
+      required: [entries]
+      properties:
+        entries: { type: array, items: { $ref: "#/components/schemas/AuditEntry" } }
+        next_cursor: { type: string, description: "Absent on the last page.", x-go-type-skip-optional-pointer: true }
+    AuditCheck:
+      type: object
+      properties:
+        checkpoint: { type: string, description: "That of an earlier verdict.", x-go-type-skip-optional-pointer: true }
+    AuditVerdict:
+      type: object
+      required: [intact, checked, pruned]
+      properties:
+        intact: { type: boolean }
+        checked: { type: integer }
+        pruned: { type: integer, description: "Entries that retention removed." }
+        broken_at: { type: integer }
+        problem: { type: string, x-go-type-skip-optional-pointer: true }
+        checkpoint: { type: string, description: "Keep it outside the store, and send it with the next check.", x-go-type-skip-optional-pointer: true }
+    OutboxHealth:
+      type: object
+      required: [configured, backlog, delivered, dropped]
+      properties:
+        configured: { type: boolean }
+        backlog: { type: integer }
+        delivered: { type: integer }
+        dropped: { type: integer, description: "Messages whose lifetime ran out." }
+        last_success_at: { type: string, format: date-time }
+        last_failure_at: { type: string, format: date-time }
+        last_error: { type: string, x-go-type-skip-optional-pointer: true }
     CollectionName:
       type: string
       maxLength: 64

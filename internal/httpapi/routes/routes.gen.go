@@ -24,6 +24,78 @@ type ServerInterface interface {
 	// Ready Can this node serve?
 	// (GET /readyz)
 	Ready(ctx echo.Context) error
+	// ListAudit The audit log, newest first
+	// (GET /v1/admin/audit)
+	ListAudit(ctx echo.Context, params ListAuditParams) error
+	// VerifyAudit Check the audit log's chain
+	// (POST /v1/admin/audit/verify)
+	VerifyAudit(ctx echo.Context) error
+	// ListCases The queue
+	// (GET /v1/admin/cases)
+	ListCases(ctx echo.Context, params ListCasesParams) error
+	// GetCase A case, its person and its events
+	// (GET /v1/admin/cases/{number})
+	GetCase(ctx echo.Context, number uint64, params GetCaseParams) error
+	// DecideCase Close a case, or open it again
+	// (PATCH /v1/admin/cases/{number})
+	DecideCase(ctx echo.Context, number uint64) error
+	// CompactStore Clear erased data out of the store's files
+	// (POST /v1/admin/compact)
+	CompactStore(ctx echo.Context) error
+	// ExplainVisibility Why can't the viewer see the target?
+	// (GET /v1/admin/explain)
+	ExplainVisibility(ctx echo.Context, params ExplainVisibilityParams) error
+	// ExportLedger The consent ledger as CSV
+	// (GET /v1/admin/ledger)
+	ExportLedger(ctx echo.Context, params ExportLedgerParams) error
+	// ListNoticeUptake Every notice, with its uptake
+	// (GET /v1/admin/notices)
+	ListNoticeUptake(ctx echo.Context) error
+	// PublishNotice Publish a version of a notice
+	// (POST /v1/admin/notices)
+	PublishNotice(ctx echo.Context) error
+	// GetOverview The deployment in figures
+	// (GET /v1/admin/overview)
+	GetOverview(ctx echo.Context, params GetOverviewParams) error
+	// LookUpPerson Find a person by subject or id
+	// (POST /v1/admin/people/lookup)
+	LookUpPerson(ctx echo.Context) error
+	// ErasePerson Erase a person
+	// (DELETE /v1/admin/people/{id})
+	ErasePerson(ctx echo.Context, id PersonID) error
+	// GetPerson What staff may know of a person
+	// (GET /v1/admin/people/{id})
+	GetPerson(ctx echo.Context, id PersonID) error
+	// GetPersonConsents A person's consent history, and what stood at one time
+	// (GET /v1/admin/people/{id}/consents)
+	GetPersonConsents(ctx echo.Context, id PersonID, params GetPersonConsentsParams) error
+	// WithdrawPersonConsent Withdraw a consent on a person's behalf
+	// (DELETE /v1/admin/people/{id}/consents/{purpose})
+	WithdrawPersonConsent(ctx echo.Context, id PersonID, purpose PurposeName) error
+	// ExportPerson Everything held on a person, without coordinates
+	// (GET /v1/admin/people/{id}/export)
+	ExportPerson(ctx echo.Context, id PersonID) error
+	// UnhidePerson Lift a hiding
+	// (DELETE /v1/admin/people/{id}/hiding)
+	UnhidePerson(ctx echo.Context, id PersonID) error
+	// HidePerson Quietly hide a person
+	// (PUT /v1/admin/people/{id}/hiding)
+	HidePerson(ctx echo.Context, id PersonID) error
+	// UnsuspendPerson Lift a suspension
+	// (DELETE /v1/admin/people/{id}/suspension)
+	UnsuspendPerson(ctx echo.Context, id PersonID) error
+	// SuspendPerson Suspend a person
+	// (PUT /v1/admin/people/{id}/suspension)
+	SuspendPerson(ctx echo.Context, id PersonID) error
+	// GetTimeline Signals, reports and decisions about a person, newest first
+	// (GET /v1/admin/people/{id}/timeline)
+	GetTimeline(ctx echo.Context, id PersonID, params GetTimelineParams) error
+	// ListSignals Signals, newest first
+	// (GET /v1/admin/signals)
+	ListSignals(ctx echo.Context, params ListSignalsParams) error
+	// GetOutbox The state of webhook delivery
+	// (GET /v1/admin/webhooks)
+	GetOutbox(ctx echo.Context) error
 	// DispatchCouriers The exact nearest couriers
 	// (POST /v1/couriers/dispatch)
 	DispatchCouriers(ctx echo.Context) error
@@ -99,6 +171,9 @@ type ServerInterface interface {
 	// PutPosition Report a position
 	// (PUT /v1/me/position)
 	PutPosition(ctx echo.Context) error
+	// ReportPerson Report someone to staff
+	// (POST /v1/me/reports)
+	ReportPerson(ctx echo.Context) error
 	// SearchNearby Who is near the caller
 	// (POST /v1/nearby)
 	SearchNearby(ctx echo.Context) error
@@ -193,6 +268,486 @@ func (w *ServerInterfaceWrapper) Ready(ctx echo.Context) error {
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.Ready(ctx)
+	return err
+}
+
+// ListAudit converts echo context to params.
+func (w *ServerInterfaceWrapper) ListAudit(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListAuditParams
+	// ------------- Optional query parameter "actor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "actor", ctx.QueryParams(), &params.Actor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter actor: %s", err))
+	}
+
+	// ------------- Optional query parameter "person" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "person", ctx.QueryParams(), &params.Person, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter person: %s", err))
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", ctx.QueryParams(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter limit: %s", err))
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", ctx.QueryParams(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter cursor: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListAudit(ctx, params)
+	return err
+}
+
+// VerifyAudit converts echo context to params.
+func (w *ServerInterfaceWrapper) VerifyAudit(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.VerifyAudit(ctx)
+	return err
+}
+
+// ListCases converts echo context to params.
+func (w *ServerInterfaceWrapper) ListCases(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListCasesParams
+	// ------------- Optional query parameter "status" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "status", ctx.QueryParams(), &params.Status, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter status: %s", err))
+	}
+
+	// ------------- Optional query parameter "oldest_first" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "oldest_first", ctx.QueryParams(), &params.OldestFirst, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter oldest_first: %s", err))
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", ctx.QueryParams(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter limit: %s", err))
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", ctx.QueryParams(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter cursor: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListCases(ctx, params)
+	return err
+}
+
+// GetCase converts echo context to params.
+func (w *ServerInterfaceWrapper) GetCase(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "number" -------------
+	var number uint64
+
+	err = runtime.BindStyledParameterWithOptions("simple", "number", ctx.Param("number"), &number, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "uint64", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter number: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetCaseParams
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", ctx.QueryParams(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter limit: %s", err))
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", ctx.QueryParams(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter cursor: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetCase(ctx, number, params)
+	return err
+}
+
+// DecideCase converts echo context to params.
+func (w *ServerInterfaceWrapper) DecideCase(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "number" -------------
+	var number uint64
+
+	err = runtime.BindStyledParameterWithOptions("simple", "number", ctx.Param("number"), &number, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "uint64", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter number: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.DecideCase(ctx, number)
+	return err
+}
+
+// CompactStore converts echo context to params.
+func (w *ServerInterfaceWrapper) CompactStore(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.CompactStore(ctx)
+	return err
+}
+
+// ExplainVisibility converts echo context to params.
+func (w *ServerInterfaceWrapper) ExplainVisibility(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ExplainVisibilityParams
+	// ------------- Required query parameter "viewer" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, true, "viewer", ctx.QueryParams(), &params.Viewer, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter viewer: %s", err))
+	}
+
+	// ------------- Required query parameter "target" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, true, "target", ctx.QueryParams(), &params.Target, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter target: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ExplainVisibility(ctx, params)
+	return err
+}
+
+// ExportLedger converts echo context to params.
+func (w *ServerInterfaceWrapper) ExportLedger(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ExportLedgerParams
+	// ------------- Optional query parameter "from" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "from", ctx.QueryParams(), &params.From, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter from: %s", err))
+	}
+
+	// ------------- Optional query parameter "to" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "to", ctx.QueryParams(), &params.To, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter to: %s", err))
+	}
+
+	// ------------- Optional query parameter "purpose" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "purpose", ctx.QueryParams(), &params.Purpose, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter purpose: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ExportLedger(ctx, params)
+	return err
+}
+
+// ListNoticeUptake converts echo context to params.
+func (w *ServerInterfaceWrapper) ListNoticeUptake(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListNoticeUptake(ctx)
+	return err
+}
+
+// PublishNotice converts echo context to params.
+func (w *ServerInterfaceWrapper) PublishNotice(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.PublishNotice(ctx)
+	return err
+}
+
+// GetOverview converts echo context to params.
+func (w *ServerInterfaceWrapper) GetOverview(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetOverviewParams
+	// ------------- Optional query parameter "days" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "days", ctx.QueryParams(), &params.Days, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter days: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetOverview(ctx, params)
+	return err
+}
+
+// LookUpPerson converts echo context to params.
+func (w *ServerInterfaceWrapper) LookUpPerson(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.LookUpPerson(ctx)
+	return err
+}
+
+// ErasePerson converts echo context to params.
+func (w *ServerInterfaceWrapper) ErasePerson(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id PersonID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ErasePerson(ctx, id)
+	return err
+}
+
+// GetPerson converts echo context to params.
+func (w *ServerInterfaceWrapper) GetPerson(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id PersonID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetPerson(ctx, id)
+	return err
+}
+
+// GetPersonConsents converts echo context to params.
+func (w *ServerInterfaceWrapper) GetPersonConsents(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id PersonID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetPersonConsentsParams
+	// ------------- Optional query parameter "as_of" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "as_of", ctx.QueryParams(), &params.AsOf, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter as_of: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetPersonConsents(ctx, id, params)
+	return err
+}
+
+// WithdrawPersonConsent converts echo context to params.
+func (w *ServerInterfaceWrapper) WithdrawPersonConsent(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id PersonID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// ------------- Path parameter "purpose" -------------
+	var purpose PurposeName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "purpose", ctx.Param("purpose"), &purpose, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter purpose: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.WithdrawPersonConsent(ctx, id, purpose)
+	return err
+}
+
+// ExportPerson converts echo context to params.
+func (w *ServerInterfaceWrapper) ExportPerson(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id PersonID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ExportPerson(ctx, id)
+	return err
+}
+
+// UnhidePerson converts echo context to params.
+func (w *ServerInterfaceWrapper) UnhidePerson(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id PersonID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.UnhidePerson(ctx, id)
+	return err
+}
+
+// HidePerson converts echo context to params.
+func (w *ServerInterfaceWrapper) HidePerson(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id PersonID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.HidePerson(ctx, id)
+	return err
+}
+
+// UnsuspendPerson converts echo context to params.
+func (w *ServerInterfaceWrapper) UnsuspendPerson(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id PersonID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.UnsuspendPerson(ctx, id)
+	return err
+}
+
+// SuspendPerson converts echo context to params.
+func (w *ServerInterfaceWrapper) SuspendPerson(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id PersonID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.SuspendPerson(ctx, id)
+	return err
+}
+
+// GetTimeline converts echo context to params.
+func (w *ServerInterfaceWrapper) GetTimeline(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id PersonID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetTimelineParams
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", ctx.QueryParams(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter limit: %s", err))
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", ctx.QueryParams(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter cursor: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetTimeline(ctx, id, params)
+	return err
+}
+
+// ListSignals converts echo context to params.
+func (w *ServerInterfaceWrapper) ListSignals(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListSignalsParams
+	// ------------- Optional query parameter "kind" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "kind", ctx.QueryParams(), &params.Kind, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter kind: %s", err))
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", ctx.QueryParams(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter limit: %s", err))
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", ctx.QueryParams(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter cursor: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListSignals(ctx, params)
+	return err
+}
+
+// GetOutbox converts echo context to params.
+func (w *ServerInterfaceWrapper) GetOutbox(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetOutbox(ctx)
 	return err
 }
 
@@ -467,6 +1022,15 @@ func (w *ServerInterfaceWrapper) PutPosition(ctx echo.Context) error {
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.PutPosition(ctx)
+	return err
+}
+
+// ReportPerson converts echo context to params.
+func (w *ServerInterfaceWrapper) ReportPerson(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ReportPerson(ctx)
 	return err
 }
 
@@ -903,6 +1467,31 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.DELETE(options.BaseURL+"/v1/me/blocks/:id", wrapper.Unblock, options.OperationMiddlewares["unblock"]...)
 	router.PUT(options.BaseURL+"/v1/me/blocks/:id", wrapper.Block, options.OperationMiddlewares["block"]...)
 	router.POST(options.BaseURL+"/v1/people/resolve", wrapper.ResolvePeople, options.OperationMiddlewares["resolvePeople"]...)
+	router.POST(options.BaseURL+"/v1/me/reports", wrapper.ReportPerson, options.OperationMiddlewares["reportPerson"]...)
+	router.GET(options.BaseURL+"/v1/admin/signals", wrapper.ListSignals, options.OperationMiddlewares["listSignals"]...)
+	router.GET(options.BaseURL+"/v1/admin/cases", wrapper.ListCases, options.OperationMiddlewares["listCases"]...)
+	router.GET(options.BaseURL+"/v1/admin/cases/:number", wrapper.GetCase, options.OperationMiddlewares["getCase"]...)
+	router.PATCH(options.BaseURL+"/v1/admin/cases/:number", wrapper.DecideCase, options.OperationMiddlewares["decideCase"]...)
+	router.POST(options.BaseURL+"/v1/admin/people/lookup", wrapper.LookUpPerson, options.OperationMiddlewares["lookUpPerson"]...)
+	router.DELETE(options.BaseURL+"/v1/admin/people/:id", wrapper.ErasePerson, options.OperationMiddlewares["erasePerson"]...)
+	router.GET(options.BaseURL+"/v1/admin/people/:id", wrapper.GetPerson, options.OperationMiddlewares["getPerson"]...)
+	router.GET(options.BaseURL+"/v1/admin/people/:id/timeline", wrapper.GetTimeline, options.OperationMiddlewares["getTimeline"]...)
+	router.DELETE(options.BaseURL+"/v1/admin/people/:id/suspension", wrapper.UnsuspendPerson, options.OperationMiddlewares["unsuspendPerson"]...)
+	router.PUT(options.BaseURL+"/v1/admin/people/:id/suspension", wrapper.SuspendPerson, options.OperationMiddlewares["suspendPerson"]...)
+	router.DELETE(options.BaseURL+"/v1/admin/people/:id/hiding", wrapper.UnhidePerson, options.OperationMiddlewares["unhidePerson"]...)
+	router.PUT(options.BaseURL+"/v1/admin/people/:id/hiding", wrapper.HidePerson, options.OperationMiddlewares["hidePerson"]...)
+	router.GET(options.BaseURL+"/v1/admin/explain", wrapper.ExplainVisibility, options.OperationMiddlewares["explainVisibility"]...)
+	router.GET(options.BaseURL+"/v1/admin/people/:id/consents", wrapper.GetPersonConsents, options.OperationMiddlewares["getPersonConsents"]...)
+	router.DELETE(options.BaseURL+"/v1/admin/people/:id/consents/:purpose", wrapper.WithdrawPersonConsent, options.OperationMiddlewares["withdrawPersonConsent"]...)
+	router.GET(options.BaseURL+"/v1/admin/people/:id/export", wrapper.ExportPerson, options.OperationMiddlewares["exportPerson"]...)
+	router.GET(options.BaseURL+"/v1/admin/notices", wrapper.ListNoticeUptake, options.OperationMiddlewares["listNoticeUptake"]...)
+	router.POST(options.BaseURL+"/v1/admin/notices", wrapper.PublishNotice, options.OperationMiddlewares["publishNotice"]...)
+	router.GET(options.BaseURL+"/v1/admin/ledger", wrapper.ExportLedger, options.OperationMiddlewares["exportLedger"]...)
+	router.GET(options.BaseURL+"/v1/admin/overview", wrapper.GetOverview, options.OperationMiddlewares["getOverview"]...)
+	router.GET(options.BaseURL+"/v1/admin/audit", wrapper.ListAudit, options.OperationMiddlewares["listAudit"]...)
+	router.POST(options.BaseURL+"/v1/admin/audit/verify", wrapper.VerifyAudit, options.OperationMiddlewares["verifyAudit"]...)
+	router.GET(options.BaseURL+"/v1/admin/webhooks", wrapper.GetOutbox, options.OperationMiddlewares["getOutbox"]...)
+	router.POST(options.BaseURL+"/v1/admin/compact", wrapper.CompactStore, options.OperationMiddlewares["compactStore"]...)
 	router.GET(options.BaseURL+"/v1/places", wrapper.ListCollections, options.OperationMiddlewares["listCollections"]...)
 	router.DELETE(options.BaseURL+"/v1/places/:collection", wrapper.DropCollection, options.OperationMiddlewares["dropCollection"]...)
 	router.GET(options.BaseURL+"/v1/places/:collection", wrapper.GetCollection, options.OperationMiddlewares["getCollection"]...)
