@@ -6,9 +6,6 @@ import (
 
 	"nearby/internal/abuse"
 	"nearby/internal/people"
-	"nearby/internal/person"
-	"nearby/internal/presence"
-	"nearby/internal/privacy"
 )
 
 type abuseParts struct {
@@ -18,14 +15,19 @@ type abuseParts struct {
 }
 
 func (a *App) openAbuse(context.Context) error {
-	a.Abuse = new(abuse.Monitor)
+	if a.abuseStates == nil {
+		memory := new(abuse.Memory)
+		a.abuseStates = memory
+		a.sweep(30*time.Second, "abuse", memory.Sweep)
+		a.Metrics.Gauge("nearby_abuse_people_tracked", "People with a trail or a tally.", func() int64 { return int64(memory.Len()) })
+	}
+	a.Abuse = abuse.New(abuse.Deps{
+		Config: a.Config.Abuse, States: a.abuseStates, Cloak: a.Cloak,
+		Roster: a.Roster, Limiter: a.Limiter, Metrics: a.Metrics, Now: a.Now,
+	})
+	a.Jobs.Every(time.Second/4, "merge abuse evidence", a.Abuse.Merge)
+	a.Jobs.Every(time.Second/4, "deliver abuse signals", a.Abuse.Deliver)
 	return nil
 }
 
-func (a *App) monitor() people.Monitor { return unmonitored{} }
-
-type unmonitored struct{}
-
-func (unmonitored) Moved(context.Context, people.Move) (bool, error)               { return false, nil }
-func (unmonitored) Mocked(person.ID, time.Time)                                    {}
-func (unmonitored) Searched(person.ID, privacy.Cloaked, []presence.Hit, time.Time) {}
+func (a *App) monitor() people.Monitor { return a.Abuse }
