@@ -79,7 +79,7 @@ func suspect(w *world) *phone {
 		p.report(onCircle(float64(i)*0.38, 3000), 100, time.Second)
 		p.search(strangers(100)...)
 	}
-	p.goTo(paris, tokyo, paris)
+	p.goTo(paris, tokyo)
 	w.Mocked(p.id, w.now)
 	surround(w, 3, 1, 3, p.hit())
 	w.merge()
