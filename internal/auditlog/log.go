@@ -110,10 +110,11 @@ func (l *Log) putEnd(w store.Writer, which string, number uint64, hash []byte) e
 
 // end returns one end of the chain, and whether it is as the log left it.
 func (l *Log) end(r store.Reader, which string) (e end, sound bool, err error) {
-	e, found, err := ends.Get(r, []byte(which))
-	if !found {
+	values, err := r.Get(ends.Name(), []byte(which))
+	if err != nil || values[0] == nil {
 		return end{Hash: make([]byte, hashSize)}, true, err
 	}
+	e, _ = ends.Decode(values[0]) // a damaged mark fails its seal
 	return e, bytes.Equal(e.Seal, l.sum(which, numberKey(e.Number), e.Hash)), nil
 }
 

@@ -53,7 +53,7 @@ func (r Retention) Validate() error {
 	check("closed_case_days", r.ClosedCaseDays, 1, longest)
 	check("open_case_days", r.OpenCaseDays, 1, longest)
 	check("audit_days", r.AuditDays, 1, longest)
-	check("statistics_days", r.StatisticsDays, 1, longest)
+	check("statistics_days", r.StatisticsDays, stats.SketchDays, longest)
 	check("activity_days", r.ActivityDays, stats.MinActivityDays, stats.MaxActivityDays)
 	check("inactive_days", r.InactiveDays, 1, longest)
 	return errors.Join(problems...)

@@ -22,8 +22,8 @@ func counterName(d day, name string) string { return Counters + d.String() + "/"
 
 const (
 	week, month = 7, 30
-	// sketchDays covers the month of each day whose totals may still change.
-	sketchDays = month + 5
+	// SketchDays is how long a sketch is kept: it covers the month of each day whose totals may still change.
+	SketchDays = month + 5
 )
 
 // Uniques estimates the different people of a day, and of the 7 and 30 days that end with it.
@@ -142,7 +142,7 @@ func (t *Tracker) CloseDays(ctx context.Context, now time.Time, keep int) error 
 				return err
 			}
 		}
-		for table, first := range map[store.Name]day{totals.Name(): first, sketches: today - sketchDays + 1} {
+		for table, first := range map[store.Name]day{totals.Name(): first, sketches: today - SketchDays + 1} {
 			old, err := store.Rows(w, table, store.Range{After: first.key(), Reverse: true})
 			for i := 0; i < len(old) && err == nil; i++ {
 				err = w.Delete(table, old[i].Key)

@@ -43,8 +43,8 @@ func (c Config) Validate() error {
 	if c.Timeout < 100*time.Millisecond || c.Timeout > time.Minute {
 		problems = append(problems, errors.New("webhooks.timeout must be from 100ms to 1m"))
 	}
-	if c.Lifetime < time.Minute || c.Lifetime > 30*24*time.Hour {
-		problems = append(problems, errors.New("webhooks.lifetime must be from 1m to 720h"))
+	if c.Lifetime < time.Hour || c.Lifetime > 30*24*time.Hour {
+		problems = append(problems, errors.New("webhooks.lifetime must be from 1h to 720h"))
 	}
 	return errors.Join(problems...)
 }
