@@ -10,7 +10,7 @@ import (
 // the order of magnitude of a person's own jump.
 
 func travelEvidence(t tally, limit Threshold, latest geo.Meters, now second) string {
-	length := "a few kilometres"
+	length := "under 10 km"
 	switch {
 	case latest > 1000_000:
 		length = "over 1,000 km"
@@ -19,7 +19,7 @@ func travelEvidence(t tally, limit Threshold, latest geo.Meters, now second) str
 	case latest > 10_000:
 		length = "over 10 km"
 	}
-	return fmt.Sprintf("Moved faster than an airliner %s %s. The latest jump was %s. Accuracy and the cloak have been allowed for.",
+	return fmt.Sprintf("Moved impossibly fast %s %s. The latest jump was %s. Accuracy and the cloak have been allowed for.",
 		times(t.events), within(t.until, limit, now), length)
 }
 

@@ -102,7 +102,7 @@ func (m *Monitor) follow(ctx context.Context, c *roster.Change) error {
 		m.outbox.discard(c.ID)
 		return m.deps.States.Delete(ctx, c.ID)
 	}
-	if !c.Withdrew(consent.Nearby) {
+	if !c.Withdrew(consent.Nearby) && !c.Withdrew(consent.Shake) {
 		return nil
 	}
 	now := secondOf(c.At)

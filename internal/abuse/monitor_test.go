@@ -11,8 +11,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"nearby/internal/consent"
 	"nearby/internal/geo"
 	"nearby/internal/person"
+	"nearby/internal/roster"
+	"nearby/internal/store"
 )
 
 func (w *world) receive(fail *error) *[]Signal {
@@ -94,6 +97,19 @@ func TestWithdrawalTakesThePointsAndLeavesTheTallies(t *testing.T) {
 	p.withdraw()
 	want.last, want.other, want.hops, want.ring = point{}, point{}, [6]point{}, ring{}
 	assert.Equal(t, want, w.state(p.id))
+}
+
+func TestWithdrawingFromShakeTakesThePointsToo(t *testing.T) {
+	w := newWorld(t, 1)
+	p := w.phone(0)
+	p.edit(func(_ store.Writer, c *roster.Change) error {
+		c.After.Consents[consent.Shake], c.By = consent.Grant{Number: 1}, byPerson
+		return nil
+	})
+	p.goTo(berlin)
+	require.NotZero(t, w.state(p.id).last)
+	p.edit(func(_ store.Writer, c *roster.Change) error { c.Withdraw(consent.Shake, byPerson); return nil })
+	assert.Zero(t, w.state(p.id).last)
 }
 
 func TestExportHoldsCoordinatesOnlyForTheirOwner(t *testing.T) {

@@ -1,6 +1,7 @@
 package abuse
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 
@@ -48,7 +49,7 @@ func newSampler(threshold int) sampler {
 
 func (s sampler) sample(hits []presence.Hit, into *bitmap) {
 	for i := range hits {
-		hash := hits[i].ID.Hash()
+		hash := binary.LittleEndian.Uint64(hits[i].ID[4:]) // in place: ID.Hash would stall on its copy
 		// The borrow stands in for a branch that could not be predicted.
 		chosen, bit := uint32((hash>>32-s.cutoff)>>63), uint8(hash)
 		into[bit/32] |= chosen << (bit % 32)
