@@ -22,7 +22,7 @@ type plotted struct {
 	Name, Colour string
 	Ours         bool
 	Displacement float64
-	// Method is the one that did best against it, of those that have a floor.
+	// Method is the one that found most homes, of those that have a floor.
 	Method string
 	Result Result
 	// Curve is the share of homes within each error, as the points of a polyline.
@@ -102,7 +102,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 func (r *Report) plot(s Scheme, colour string, across func(float64) float64, mapScale float64) plotted {
 	p := plotted{Name: s.Name, Colour: colour, Ours: s.ID == ours, Displacement: s.Price.Displacement}
 	for _, m := range r.Methods {
-		if result := s.Results[m.ID]; !m.Probing && m.Floor > 0 && (p.Method == "" || result.Median < p.Result.Median) {
+		if result := s.Results[m.ID]; !m.Probing && m.Floor > 0 && (p.Method == "" || result.Within50 > p.Result.Within50) {
 			p.Method, p.Result = m.Name, result
 		}
 	}

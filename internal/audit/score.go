@@ -26,7 +26,7 @@ type Result struct {
 	ByLatitude []Score `json:"by_latitude"`
 	// Percentiles are the errors in metres, from the 1st to the 99th.
 	Percentiles []float64 `json:"percentiles_m"`
-	// misses are Estimator's first few guesses, less the homes.
+	// misses are the first few guesses, less the homes, of the estimator behind Within50.
 	misses []vec
 }
 
@@ -54,14 +54,24 @@ func (a *attempts) record(n int, miss vec) {
 	}
 }
 
+// hits counts the homes that were found, among every step'th from first.
+func (a *attempts) hits(first, step int) (count int) {
+	for n := first; n < len(a.errors); n += step {
+		if a.errors[n] <= found {
+			count++
+		}
+	}
+	return count
+}
+
 // summarise scores rival estimators. Person n is in group[n], at latitude n modulo their number.
 func summarise(rivals []*attempts, group []uint8) Result {
 	r := Result{Score: score(rivals, group, 0, 1)}
 	for i := range latitudes {
 		r.ByLatitude = append(r.ByLatitude, score(rivals, group, i, len(latitudes)))
 	}
-	best := rivals[slices.IndexFunc(rivals, func(a *attempts) bool { return a.estimator == r.Estimator })]
-	r.misses = slices.Clone(best.misses[:min(sampled, len(group))])
+	sharpest := slices.MaxFunc(rivals, func(a, b *attempts) int { return a.hits(0, 1) - b.hits(0, 1) })
+	r.misses = slices.Clone(sharpest.misses[:min(sampled, len(group))])
 	r.Percentiles = slices.Repeat([]float64{math.Inf(1)}, 99)
 	for _, a := range rivals {
 		sorted := slices.Sorted(slices.Values(a.errors))
@@ -77,14 +87,10 @@ func score(rivals []*attempts, group []uint8, first, step int) Score {
 	for _, a := range rivals {
 		var all []float32
 		var grouped [groups][]float32
-		hits := 0
 		for n := first; n < len(a.errors); n += step {
 			all, grouped[group[n]] = append(all, a.errors[n]), append(grouped[group[n]], a.errors[n])
-			if a.errors[n] <= found {
-				hits++
-			}
 		}
-		s.Homes, s.Within50 = len(all), max(s.Within50, percent(hits, len(all)))
+		s.Homes, s.Within50 = len(all), max(s.Within50, percent(a.hits(first, step), len(all)))
 		if m := median(all); m < s.Median {
 			s.Median, s.Estimator = m, a.estimator
 		}

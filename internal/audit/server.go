@@ -2,7 +2,6 @@ package audit
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -26,7 +25,7 @@ import (
 // node's HTTP handler, so it opens no socket and can reach nothing else.
 type server struct {
 	node   *app.App
-	client *api.Client
+	client *api.ClientWithResponses
 }
 
 // throwawayConfig starts from the defaults and takes only the cloak and the
@@ -52,17 +51,20 @@ func startServer(ctx context.Context, settings privacy.Config) (*server, error) 
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	s := &server{node: node}
-	s.client = &api.Client{Server: "http://localhost/", Client: s}
+	s.client = &api.ClientWithResponses{ClientInterface: &api.Client{Server: "http://localhost/", Client: s}}
 	return s, nil
 }
 
-// Do implements api.HttpRequestDoer.
+// Do implements api.HttpRequestDoer. Any refusal is an error, since the audit provokes none.
 func (s *server) Do(r *http.Request) (*http.Response, error) {
 	if r.Body == nil {
 		r.Body = http.NoBody
 	}
 	reply := httptest.NewRecorder()
 	s.node.Handler.ServeHTTP(reply, r)
+	if reply.Code >= http.StatusMultipleChoices {
+		return nil, fmt.Errorf("the audit's server refused %s %s: %s", r.Method, r.URL.Path, reply.Body)
+	}
 	return reply.Result(), nil
 }
 
@@ -74,7 +76,7 @@ func (s *server) close() error {
 // the cause and every search is empty.
 type liveScene struct {
 	ctx      context.Context
-	client   *api.Client
+	client   *api.ClientWithResponses
 	frame    frame
 	accounts [actors]account
 	err      error
@@ -95,9 +97,10 @@ func (s *server) newScene(ctx context.Context, n int, f frame) *liveScene {
 		token, err := authz.Issue(s.node.Config.Auth.LocalSecret, grant, time.Now())
 		l.fail(err)
 		l.accounts[who].token = api.Bearer(token)
-		var me api.Account
-		l.read(&me)(l.client.GetMe(ctx, l.accounts[who].token))
-		l.accounts[who].id, err = person.ParseID(me.ID)
+		me, err := l.client.GetMeWithResponse(ctx, l.accounts[who].token)
+		if err == nil {
+			l.accounts[who].id, err = person.ParseID(me.JSON200.ID)
+		}
 		l.fail(err)
 		l.consent(who)
 	}
@@ -110,32 +113,17 @@ func (l *liveScene) fail(err error) {
 	}
 }
 
-// read returns a function that checks a reply, and decodes it unless into is nil.
-func (l *liveScene) read(into any) func(*http.Response, error) {
-	return func(reply *http.Response, err error) {
-		if err != nil {
-			l.fail(err)
-			return
-		}
-		defer reply.Body.Close()
-		if reply.StatusCode >= http.StatusMultipleChoices {
-			var problem api.Problem
-			_ = json.NewDecoder(reply.Body).Decode(&problem) // the status is reported either way
-			l.fail(fmt.Errorf("the audit's server answered %s: %s", reply.Status, problem.Detail))
-		} else if into != nil {
-			l.fail(json.NewDecoder(reply.Body).Decode(into))
-		}
-	}
-}
+// sent notes the outcome of a call whose reply says nothing more.
+func (l *liveScene) sent(_ any, err error) { l.fail(err) }
 
 const purpose = "nearby"
 
 func (l *liveScene) consent(who actor) {
-	l.read(nil)(l.client.GrantConsent(l.ctx, purpose, api.ConsentGrant{NoticeVersion: "1"}, l.accounts[who].token))
+	l.sent(l.client.GrantConsentWithResponse(l.ctx, purpose, api.ConsentGrant{NoticeVersion: "1"}, l.accounts[who].token))
 }
 
 func (l *liveScene) leave(who actor) {
-	l.read(nil)(l.client.DeletePosition(l.ctx, l.accounts[who].token))
+	l.sent(l.client.DeletePositionWithResponse(l.ctx, l.accounts[who].token))
 	l.accounts[who].present = false
 }
 
@@ -145,21 +133,20 @@ func (l *liveScene) move(who actor, to vec) {
 	if a.present && geo.Distance(a.at, point) < people.MinMove+1 {
 		l.leave(who)
 	}
-	var receipt api.Receipt
-	l.read(&receipt)(l.client.PutPosition(l.ctx, api.Position{Lat: new(float64(point.Lat())), Lon: new(float64(point.Lon()))}, a.token))
-	if string(receipt.Result) != string(people.Moved) {
-		l.fail(fmt.Errorf("the audit's server answered a move with %q", receipt.Result))
+	reply, err := l.client.PutPositionWithResponse(l.ctx, api.Position{Lat: new(float64(point.Lat())), Lon: new(float64(point.Lon()))}, a.token)
+	if err == nil && string(reply.JSON200.Result) != string(people.Moved) {
+		err = fmt.Errorf("the audit's server answered a move with %q", reply.JSON200.Result)
 	}
+	l.fail(err)
 	a.present, a.at = true, point
 }
 
 func (l *liveScene) search(radius float64) (rows []row) {
-	var page api.NearbyPage
-	l.read(&page)(l.client.SearchNearby(l.ctx, api.NearbySearch{RadiusM: &radius, Limit: new(100)}, l.accounts[viewer].token))
-	if l.err != nil {
+	reply, err := l.client.SearchNearbyWithResponse(l.ctx, api.NearbySearch{RadiusM: &radius, Limit: new(100)}, l.accounts[viewer].token)
+	if l.fail(err); l.err != nil {
 		return nil
 	}
-	for _, p := range page.People {
+	for _, p := range reply.JSON200.People {
 		for who := range viewer {
 			if p.ID == l.accounts[who].id.String() {
 				rows = append(rows, row{who, float64(p.BucketM)})
@@ -172,19 +159,19 @@ func (l *liveScene) search(radius float64) (rows []row) {
 func (l *liveScene) interrupt(n int) {
 	token := l.accounts[target].token
 	patch := func(there, back api.AccountPatch) {
-		l.read(nil)(l.client.UpdateMe(l.ctx, there, token))
-		l.read(nil)(l.client.UpdateMe(l.ctx, back, token))
+		l.sent(l.client.UpdateMeWithResponse(l.ctx, there, token))
+		l.sent(l.client.UpdateMeWithResponse(l.ctx, back, token))
 	}
 	switch n % 4 {
 	case 0:
-		l.read(nil)(l.client.WithdrawConsent(l.ctx, purpose, token))
+		l.sent(l.client.WithdrawConsentWithResponse(l.ctx, purpose, token))
 		l.consent(target)
 	case 1:
 		patch(api.AccountPatch{Precision: new(api.Precision(privacy.Wide.String()))}, api.AccountPatch{Precision: new(api.Precision(privacy.Standard.String()))})
 	case 2:
 		patch(api.AccountPatch{Hidden: new(true)}, api.AccountPatch{Hidden: new(false)})
 	case 3:
-		l.read(nil)(l.client.EraseMe(l.ctx, token))
+		l.sent(l.client.EraseMeWithResponse(l.ctx, token))
 		l.consent(target)
 	}
 }

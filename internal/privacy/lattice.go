@@ -96,9 +96,10 @@ func (s *siteSearch) scanRow(row int) {
 		return true
 	}
 	try(own, 0)
-	for col := own + 1; col <= own+columns/2+1 && try(col, float64(col)-across); col++ {
-	}
-	for col := own - 1; col >= own-columns/2-1 && try(col, across-float64(col+1)); col-- {
+	east, west := true, true
+	for step := int32(1); (east || west) && step <= columns/2+1; step++ {
+		east = east && try(own+step, float64(own+step)-across)
+		west = west && try(own-step, across-float64(own-step+1))
 	}
 }
 
