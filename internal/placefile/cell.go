@@ -83,7 +83,7 @@ func allDigits(s string) bool {
 
 // number is what a cell means under each decimal mark, where it means anything.
 type number struct {
-	point, comma       float64
+	point, comma         float64
 	withPoint, withComma bool
 }
 

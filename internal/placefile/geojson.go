@@ -68,10 +68,11 @@ func parseFeature(data []byte) (f feature, point geo.Point, err error) {
 		return f, point, errors.New("the feature has no geometry")
 	}
 	positions := [][]places.Value{nil}
-	switch strings.ToLower(f.Geometry.Type) {
-	case "point":
+	switch kind := strings.ToLower(f.Geometry.Type); {
+	case strings.HasSuffix(kind, "point") && len(f.Geometry.Coordinates) > 4<<10:
+	case kind == "point":
 		err = json.Unmarshal(f.Geometry.Coordinates, &positions[0])
-	case "multipoint":
+	case kind == "multipoint":
 		err = json.Unmarshal(f.Geometry.Coordinates, &positions)
 	default:
 		return f, point, fmt.Errorf("the geometry is a %.40q, not a Point", f.Geometry.Type)

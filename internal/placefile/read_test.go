@@ -79,6 +79,7 @@ func TestATableReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"separator line":   "sep=,\n" + cleanCSV,
 		"empty rows":       edit("\n", "\n,,,\n  \n"),
 		"empty last cells": edit("\n", ",\n"),
+		"ghost columns":    edit("\n", strings.Repeat(",", 16000)+"\n"),
 		"spaces":           edit(", ", ", ", ",", ", "),
 		"tabs":             edit(", ", ", ", ",", "\t"),
 		"German":           edit(", ", ", ", ",", ";", "1234.5", "1.234,5", ".", ",", "true", "WAHR", "false", "FALSCH"),

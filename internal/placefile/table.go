@@ -60,6 +60,10 @@ func (t *table) rows(visit func(record) error) error {
 		if r.line <= t.headerLine || r.err == nil && !slices.ContainsFunc(r.cells, filled) {
 			return nil
 		}
+		// A spreadsheet that was formatted to its right edge saves every empty column.
+		if len(r.cells) > maxColumns && !slices.ContainsFunc(r.cells[maxColumns:], filled) {
+			r.cells = slices.Clone(r.cells[:maxColumns])
+		}
 		return visit(r)
 	})
 }
@@ -114,6 +118,9 @@ func (t *table) settle(columns []*column, coordinates marks) error {
 		c.decimal = cmp.Or(t.options.Decimal, c.marks.only())
 		withPoint, withComma := c.doubts[0], c.doubts[1]
 		switch {
+		case t.typed && withPoint.line > 0 && c.decimal == Comma:
+			return fmt.Errorf("line %d: %q in column %q may be a number or a text with thousands; convert the whole column to numbers",
+				withPoint.line, withPoint.cell, c.name)
 		case c.decimal != "":
 		case withComma.line == 0 && (t.typed || c.marks == marks{} && coordinates == marks{} && !t.decimalUnknown):
 			c.decimal = Point
