@@ -109,8 +109,10 @@ func (r report) fixes() (fixes []string) {
 	if r.settings["repl-diskless-sync"] == "no" && replicaLine.MatchString(r.info) {
 		fixes = append(fixes, "repl-diskless-sync yes")
 	}
-	if r.settings["repl-diskless-load"] == "disabled" && strings.Contains(r.info, "role:slave") {
+	if r.settings["repl-diskless-load"] == "disabled" && isReplica(r.info) {
 		fixes = append(fixes, "repl-diskless-load swapdb")
 	}
 	return fixes
 }
+
+func isReplica(info string) bool { return strings.Contains(info, "role:slave") }

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// maxBlindCells is the most cells that a search tries without asking the directory.
-	maxBlindCells = 24
+	// maxSquares is the most cells, or parts of the directory, that a search tries on the chance.
+	maxSquares = 24
 	// maxPatches is the most that one round trip reads.
 	maxPatches = 96
 	// patchEntries is the most entries that a patch should hold. Smaller patches fit
@@ -69,13 +69,27 @@ func (s *search) split(c geo.Cell, overflows int) {
 	}
 }
 
+// coarsest returns the finest level at which few squares cover the circle. At
+// cellLevel, the search has no need of the directory.
+func (s *search) coarsest(reach geo.Rank) int {
+	arc := float64(reach.Meters() / geo.EarthRadius)
+	poleward := math.Abs(float64(s.query.Origin.Point().Lat()))*(math.Pi/180) + arc
+	narrowing := max(math.Cos(min(poleward, math.Pi/2)), 1e-9)
+	level := cellLevel
+	for ; level > regionLevel; level-- {
+		around := float64(int(1) << level)
+		rows := 2 * arc / math.Pi * around
+		if (rows+1)*min(rows/2/narrowing+1, around) <= maxSquares {
+			break
+		}
+	}
+	return level
+}
+
 // take moves the nearest patches within reach from unread to taken, each split to
 // a size that is worth one command.
 func (s *search) take(reach, width geo.Rank) {
-	const cellHeight = float64(geo.Antipode) / (1 << cellLevel)
-	across := 2 * float64(reach.Meters()) / cellHeight
-	cos := math.Cos(float64(s.query.Origin.Point().Lat()) * (math.Pi / 180))
-	blind := (across+1)*(across/(2*cos)+1) <= maxBlindCells
+	coarsest := s.coarsest(reach)
 	most := min(max(patchEntries, s.density*density(min(width, reach))/2), 1024)
 
 	for s.taken = s.taken[:0]; s.edge() <= reach && len(s.taken) < maxPatches; {
@@ -83,7 +97,7 @@ func (s *search) take(reach, width geo.Rank) {
 		s.unread = s.unread[:len(s.unread)-1]
 		var tooLarge bool
 		if level := p.cell.Level(); p.coarse() {
-			tooLarge = blind || level < regionLevel || area(p.cell) > 2*density(reach)
+			tooLarge = level < coarsest
 		} else {
 			tooLarge = level < geo.MaxLevel && area(p.cell)*s.density > most
 		}
@@ -120,7 +134,7 @@ func (s *search) stretches(dst []stretch) []stretch {
 		case indivisible:
 			st.limit = -1
 		case rest[0].coarse():
-			st.limit = 256
+			st.limit = 96
 		default:
 			st.limit = int(min(3*st.area*s.density, 1<<14)+48) << overflows
 		}
