@@ -1,6 +1,8 @@
 package console
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -10,6 +12,9 @@ import (
 	"nearby/internal/staff"
 )
 
+// spans are the numbers of days that the charts can show.
+var spans = []int{7, 30, 90}
+
 type overviewPage struct {
 	staff.Overview
 	Spans  []int
@@ -17,17 +22,16 @@ type overviewPage struct {
 }
 
 func (c *Console) overview(v *visit) error {
-	var span int
-	if text := v.field("days"); text != "" {
-		var err error
-		if span, err = strconv.Atoi(text); err != nil {
-			return fault.Field("days", "must be a whole number")
-		}
+	span, _ := strconv.Atoi(cmp.Or(v.field("days"), "30")) // zero is not among the spans
+	if !slices.Contains(spans, span) {
+		return fault.Field("days", "must be one of %v", spans)
 	}
-	o, err := c.Staff.Overview(v.ctx, v.Caller, span)
+	// Return rates always cover the longest span: no day of the last 30 is 30 days old.
+	o, err := c.Staff.Overview(v.ctx, v.Caller, slices.Max(spans))
 	if err != nil {
 		return err
 	}
+	o.Days = o.Days[len(o.Days)-span:]
 	days := make([]time.Time, len(o.Days))
 	for i, d := range o.Days {
 		days[i] = d.Date
@@ -39,28 +43,24 @@ func (c *Console) overview(v *visit) error {
 		}
 		return s
 	}
-	var signals []series
+	var signals, granted, withdrawn []series
+	for _, p := range consent.Purposes {
+		granted = append(granted, of(label(string(p)), func(d *staff.Day) int64 { return d.Granted[p] }))
+		withdrawn = append(withdrawn, of(label(string(p)), func(d *staff.Day) int64 { return d.Withdrawn[p] }))
+	}
 	for _, kind := range abuse.Kinds {
 		signals = append(signals, of(label(string(kind)), func(d *staff.Day) int64 { return d.Signals[kind] }))
 	}
-	return v.render("overview", "Overview", overviewPage{o, []int{7, staff.DefaultOverviewDays, 90}, []chart{
+	return v.render("overview", "Overview", overviewPage{o, spans, []chart{
 		lineChart("Unique people", days,
 			of("Daily", func(d *staff.Day) int64 { return int64(d.Daily) }),
 			of("Weekly", func(d *staff.Day) int64 { return int64(d.Weekly) }),
 			of("Monthly", func(d *staff.Day) int64 { return int64(d.Monthly) })),
-		barChart("Consents", days,
-			of("Granted", func(d *staff.Day) int64 { return allPurposes(d.Granted) }),
-			of("Withdrawn", func(d *staff.Day) int64 { return allPurposes(d.Withdrawn) })),
 		barChart("Signals", days, signals...),
+		barChart("Consents granted", days, granted...),
+		barChart("Consents withdrawn", days, withdrawn...),
 		lineChart("Reports and cases", days,
 			of("Reports", func(d *staff.Day) int64 { return d.Reports }),
 			of("Cases opened", func(d *staff.Day) int64 { return d.CasesOpened })),
 	}})
-}
-
-func allPurposes(counts map[consent.Purpose]int64) (total int64) {
-	for _, n := range counts {
-		total += n
-	}
-	return total
 }
