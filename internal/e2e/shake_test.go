@@ -84,7 +84,7 @@ func TestBothShakersLearnOfAMatchAndNeitherWhenTheOtherShook(t *testing.T) {
 		assert.Equal(t, []string{bob.ID}, ann.met(t))
 
 		// Shaking again, somewhere else, takes nothing from the first match.
-		shake(ann.Client, berlin.Offset(0, 9000))
+		assert.Equal(t, api.ShakeReceiptResultShaken, shake(ann.Client, berlin.Offset(0, 9000)).receipt.Result)
 		s.Clock.Advance(11_749 * time.Millisecond)
 		assert.Equal(t, []string{bob.ID}, ann.met(t))
 		assert.Equal(t, []string{bob.ID}, cat.met(t))
@@ -100,7 +100,7 @@ func TestBothShakersLearnOfAMatchAndNeitherWhenTheOtherShook(t *testing.T) {
 		assert.NotContains(t, string(exportOf(bob.Client).Features["shakes"]), "last_fix")
 		s.Clock.Advance(4 * time.Second)
 		assert.NotContains(t, exportOf(bob.Client).Features, "shakes")
-	})
+	}, farAndFree)
 }
 
 func TestShakesMatchBruteForce(t *testing.T) {
