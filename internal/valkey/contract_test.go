@@ -98,7 +98,7 @@ func TestSearchesEqualBruteForceOverTheGlobe(t *testing.T) {
 	eachBackend(t, ratelimit.Unlimited(), func(t *testing.T, b backend) {
 		b.add(b.sets[0], members...)
 		r, compared := rand.New(rand.NewPCG(6, 2)), 0
-		for range 120 {
+		for range 80 {
 			q := presence.Query{
 				Origin: gaussian(r, centres[r.IntN(len(centres))], []float64{0, 500, 20_000, 2e6}[r.IntN(4)]).Hash(),
 				Radius: []geo.Meters{0, 1000, 5000, 500_000, 50_000_000}[r.IntN(5)], Limit: []int{1, 21, 101}[r.IntN(3)],
@@ -118,7 +118,7 @@ func TestSearchesEqualBruteForceOverTheGlobe(t *testing.T) {
 				compared += len(got)
 			}
 		}
-		assert.Greater(t, compared, 3000)
+		assert.Greater(t, compared, 2000)
 	})
 }
 

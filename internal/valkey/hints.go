@@ -20,9 +20,12 @@ type hints struct {
 }
 
 var (
-	hintLevels = [...]int{cellLevel, cellLevel - 2, cellLevel - 5}
+	hintLevels = [...]int{cellLevel - 5, cellLevel - 2, cellLevel, cellLevel + 2, cellLevel + 4}
 	hintSeed   = maphash.MakeSeed()
 )
+
+// worthHint is false for a part of a cell that is too empty to need its own hint.
+func worthHint(c geo.Cell, d density) bool { return c.Level() <= cellLevel || area(c)*d > 100 }
 
 func (h *hints) slot(space spaceAlias, c geo.Cell) (slot *atomic.Uint64, check uint64) {
 	type place struct {
@@ -33,25 +36,36 @@ func (h *hints) slot(space spaceAlias, c geo.Cell) (slot *atomic.Uint64, check u
 	return &h.slots[sum%uint64(len(h.slots))], sum>>32 | 1
 }
 
+// get returns the hint of the smallest square that has one.
 func (h *hints) get(space spaceAlias, at geo.Hash) density {
+	const townsfolk = 100 * 510e6 // a hundred to the square kilometre
+	found := density(townsfolk)
 	for _, level := range hintLevels {
+		if !worthHint(at.Cell(level), found) {
+			break
+		}
 		slot, check := h.slot(space, at.Cell(level))
 		if held := slot.Load(); held>>32 == check {
-			return density(math.Float32frombits(uint32(held)))
+			found = density(math.Float32frombits(uint32(held)))
 		}
 	}
-	const townsfolk = 100 * 510e6 // a hundred to the square kilometre
-	return townsfolk
+	return found
 }
 
 // learn blends in one search's finding, which is noisy, unless it shows a real change.
 func (h *hints) learn(space spaceAlias, at geo.Hash, found density) {
+	var above density
 	for _, level := range hintLevels {
+		// This keeps fresh every hint that get would come to.
+		if !worthHint(at.Cell(level), above) {
+			break
+		}
 		slot, check := h.slot(space, at.Cell(level))
 		next, held := float32(found), slot.Load()
 		if old := math.Float32frombits(uint32(held)); held>>32 == check && next < 3*old && old < 3*next {
 			next = old + (next-old)/4
 		}
 		slot.Store(check<<32 | uint64(math.Float32bits(next)))
+		above = density(next)
 	}
 }

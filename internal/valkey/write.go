@@ -88,24 +88,29 @@ func (s *Set) Put(ctx context.Context, m presence.Member, now time.Time) error {
 // the newer revision stand. After a newer Put it does nothing, and returns true.
 func (s *Set) Renew(ctx context.Context, m presence.Member, now time.Time) (present bool, err error) {
 	err = s.write(ctx, m.ID, now, func(old *record) (record, bool) {
-		present = old.held
+		if present = old.held; !present || old.Serial != m.Serial {
+			return record{}, false
+		}
 		next := record{Member: m, held: true}
-		if old.Expires.After(m.Expires) {
-			next.Expires = old.Expires
+		if old.Profile.Revision > m.Profile.Revision {
+			// A higher revision is the newer, unless the store was restored from a backup.
+			l := []lookup{{id: m.ID, revision: old.Profile.Revision}}
+			if s.profiles.answer(ctx, l, true) == nil && l[0].current {
+				next.Member = old.Member
+				next.ID, next.Profile = m.ID, *l[0].profile
+			}
 		}
-		if old.FixedAt.After(m.FixedAt) {
-			next.FixedAt = old.FixedAt
-		}
-		return next, old.held && old.Serial == m.Serial && (old.Profile.Revision <= m.Profile.Revision || s.outdated(ctx, m.ID, old))
+		next.Expires, next.FixedAt = later(m.Expires, old.Expires), later(m.FixedAt, old.FixedAt)
+		return next, true
 	})
 	return present && err == nil, err
 }
 
-// outdated reports whether a record's revision is known not to be the store's. A
-// higher one can be, if the store was restored from a backup.
-func (s *Set) outdated(ctx context.Context, id person.ID, r *record) bool {
-	l := []lookup{{id: id, revision: r.Profile.Revision}}
-	return s.profiles.answer(ctx, l, true) == nil && !l[0].current
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
 }
 
 // Remove implements presence.Set.

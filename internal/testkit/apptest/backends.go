@@ -2,6 +2,7 @@ package apptest
 
 import (
 	"testing"
+	"time"
 
 	"nearby/internal/config"
 	"nearby/internal/testkit/servers"
@@ -25,5 +26,9 @@ func StartCluster(tb testing.TB, options ...Option) *Server {
 // StartOn runs two nodes on the given servers until the test ends.
 func StartOn(tb testing.TB, valkeyURL, postgresURL string, options ...Option) *Server {
 	tb.Helper()
-	return start(tb, 2, append([]Option{func(c *config.Config) { c.Valkey.URL, c.PostgresURL = valkeyURL, postgresURL }}, options...))
+	clustered := func(c *config.Config) {
+		c.Valkey.URL, c.PostgresURL = valkeyURL, postgresURL
+		c.Valkey.Timeout = 10 * time.Second // a busy machine is not an outage
+	}
+	return start(tb, 2, append([]Option{clustered}, options...))
 }
