@@ -21,7 +21,7 @@ func LoadAreas(cfg Config, c *Cloak) (*Areas, error) {
 	for i, area := range cfg.Areas {
 		read, err := readPolygons(area)
 		if err != nil {
-			problems = append(problems, fmt.Errorf("areas[%d], %s: %w", i, area.File, err))
+			problems = append(problems, fmt.Errorf("privacy.areas[%d], %s: %w", i, area.File, err))
 		}
 		polygons[area.Rule] = append(polygons[area.Rule], read...)
 	}

@@ -78,13 +78,13 @@ func (c Config) Validate() error {
 	}
 	for i, area := range c.Areas {
 		if area.File == "" {
-			problems = append(problems, fmt.Errorf("areas[%d].file must name a GeoJSON file", i))
+			problems = append(problems, fmt.Errorf("privacy.areas[%d].file must name a GeoJSON file", i))
 		}
 		if area.Rule != RuleWide && area.Rule != RuleOff {
-			problems = append(problems, fmt.Errorf("areas[%d].rule must be %s or %s, not %q", i, RuleWide, RuleOff, area.Rule))
+			problems = append(problems, fmt.Errorf("privacy.areas[%d].rule must be %s or %s, not %q", i, RuleWide, RuleOff, area.Rule))
 		}
 		if _, err := area.Datum.Or(geo.WGS84); err != nil {
-			problems = append(problems, fmt.Errorf("areas[%d].%w", i, err))
+			problems = append(problems, fmt.Errorf("privacy.areas[%d].%w", i, err))
 		}
 	}
 	return errors.Join(problems...)
@@ -94,19 +94,19 @@ func between[T ~float64](name string, value, floor, ceiling T) error {
 	if value >= floor && value <= ceiling {
 		return nil
 	}
-	return fmt.Errorf("%s must be from %v (the privacy floor) to %v, not %v", name, floor, ceiling, value)
+	return fmt.Errorf("privacy.%s must be from %v (the privacy floor) to %v, not %v", name, floor, ceiling, value)
 }
 
 func checkEdges(edges []geo.Meters) error {
 	if len(edges) == 0 || len(edges) > maxEdges {
-		return fmt.Errorf("bucket_edges_m must list 1 to %d edges, not %d", maxEdges, len(edges))
+		return fmt.Errorf("privacy.bucket_edges_m must list 1 to %d edges, not %d", maxEdges, len(edges))
 	}
 	for i, edge := range edges {
 		if edge < minEdge || edge > maxEdge || float64(edge) != math.Trunc(float64(edge)) {
-			return fmt.Errorf("bucket_edges_m must be whole metres from %d to %d, not %v", minEdge, maxEdge, edge)
+			return fmt.Errorf("privacy.bucket_edges_m must be whole metres from %d to %d, not %v", minEdge, maxEdge, edge)
 		}
 		if i > 0 && edge <= edges[i-1] {
-			return fmt.Errorf("bucket_edges_m must rise, but %v follows %v", edge, edges[i-1])
+			return fmt.Errorf("privacy.bucket_edges_m must rise, but %v follows %v", edge, edges[i-1])
 		}
 	}
 	return nil
