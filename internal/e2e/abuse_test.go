@@ -63,7 +63,7 @@ func abuseStage(t *testing.T, s *apptest.Server) abusers.Stage {
 	node := s.Nodes[0]
 	backend, err := node.Verifier.Verify(t.Context(), s.Role(authz.Service).Token, s.Clock.Now())
 	require.NoError(t, err)
-	return abusers.Stage{People: node.People, Centre: berlin, Join: func(ctx context.Context, subject, _ string, at geo.Point, tags ...string) (authz.Caller, error) {
+	return abusers.Stage{People: node.People, Centre: berlin, Scraping: s.Config.Abuse.Scraping, Join: func(ctx context.Context, subject, _ string, at geo.Point, tags ...string) (authz.Caller, error) {
 		caller, err := node.Verifier.ActFor(backend, subject, "", "")
 		if err == nil {
 			_, err = node.People.Grant(ctx, caller, consent.Nearby, "1", "")
@@ -79,7 +79,7 @@ func abuseStage(t *testing.T, s *apptest.Server) abusers.Stage {
 }
 
 func TestEachSimulatedAbuserIsFlaggedWithinFiveMinutes(t *testing.T) {
-	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+	test := func(t *testing.T, s *apptest.Server) {
 		log, stage := logSignals(s), abuseStage(t, s)
 		for _, enter := range abusers.Cast {
 			abuser, err := enter(stage, t.Context())
@@ -102,7 +102,10 @@ func TestEachSimulatedAbuserIsFlaggedWithinFiveMinutes(t *testing.T) {
 			assert.Empty(t, log.kinds(abuser.Target.ID.String()))
 			t.Logf("%s after %v: %s", abuser.Kind, time.Duration(turn)*abuser.Every, signals[0].Evidence)
 		}
-	}, apptest.DefaultLimits)
+	}
+	t.Run("defaults", func(t *testing.T) { test(t, apptest.Start(t, apptest.DefaultLimits)) })
+	// Thousands take long to enrol in a cluster, so the scraper gets a smaller crowd.
+	apptest.Each(t, test, apptest.DefaultLimits, func(c *config.Config) { c.Abuse.Scraping.Count = 150 })
 }
 
 func TestAnImpossibleJumpWaitsForASecondFix(t *testing.T) {

@@ -25,6 +25,8 @@ type Stage struct {
 	Join func(ctx context.Context, subject, nickname string, at geo.Point, tags ...string) (authz.Caller, error)
 	// Centre is the middle of the town.
 	Centre geo.Point
+	// Scraping is the threshold, which the scraper's crowd must be well above.
+	Scraping abuse.Threshold
 }
 
 // Abuser is one or more accounts that act together.
@@ -86,8 +88,8 @@ func (s Stage) mocker(ctx context.Context) (Abuser, error) {
 
 // scraper copies a festival's crowd, which is out of sight of the town.
 func (s Stage) scraper(ctx context.Context) (Abuser, error) {
-	const crowd, pagesPerTurn = 4000, 5
-	field := s.Centre.Offset(60_000, 0)
+	const pagesPerTurn = 5
+	field, crowd := s.Centre.Offset(60_000, 0), s.Scraping.Count*7/5
 	var joining errgroup.Group
 	joining.SetLimit(64)
 	for i := range crowd {
