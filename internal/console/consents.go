@@ -23,9 +23,9 @@ func (c *Console) consentsPage(v *visit) (err error) {
 	if page.Person, err = c.open(v); err != nil {
 		return err
 	}
-	asOf, err := v.day("date")
+	_, asOf, err := staff.Span("date", v.field("date"))
 	if page.Past = !asOf.IsZero(); page.Past {
-		asOf = asOf.AddDate(0, 0, 1).Add(-time.Nanosecond)
+		asOf = asOf.Add(-time.Nanosecond)
 	} else if err != nil {
 		v.refuse(err)
 	}

@@ -87,6 +87,13 @@ func TestEveryPageOfTheDemoFitsEveryScreen(t *testing.T) {
 	}
 	b.visit("demo/cloak")
 	b.shows("What a neighbour sees", `"bucket_m"`)
+	assert.True(t, eval[bool](b, `{
+		const at = (selector) => { const {cx, cy} = document.querySelector(selector); return new DOMPoint(cx.baseVal.value, cy.baseVal.value) };
+		const [truly, published, neighbour] = [at(".dot.tone2"), at(".dot.tone1"), at(".dot.tone3")];
+		const [inner, outer] = [...document.querySelectorAll(".ring")].map(ring => ring.r.baseVal.value);
+		const apart = Math.hypot(published.x - neighbour.x, published.y - neighbour.y), patch = document.querySelector(".patch");
+		(patch.isPointInFill(truly) || patch.isPointInStroke(truly)) && apart > inner - 3 && apart < outer + 3
+	}`), "the true point is in the patch, and the published one in the bucket")
 	b.look("cloak")
 
 	b.visit("cases?status=actioned")

@@ -83,11 +83,8 @@ func (c *Console) ledgerPage(v *visit) error {
 }
 
 func (c *Console) exportLedger(v *visit) error {
-	from, fromErr := v.day("from")
-	to, err := v.day("to")
-	if !to.IsZero() {
-		to = to.AddDate(0, 0, 1)
-	}
+	from, _, fromErr := staff.Span("from", v.field("from"))
+	_, to, err := staff.Span("to", v.field("to"))
 	var write staff.Download
 	if err = errors.Join(fromErr, err); err == nil {
 		write, err = c.Staff.ExportLedger(v.ctx, v.Caller, staff.LedgerFilter{From: from, Before: to, Purpose: consent.Purpose(v.field("purpose"))})

@@ -120,7 +120,7 @@ func (v *visit) expiry() (time.Time, error) {
 	case "lifted":
 		return time.Time{}, nil
 	case "date":
-		day, err := v.day("until")
+		day, _, err := staff.Span("until", v.field("until"))
 		if err == nil && !day.After(v.Now) {
 			err = fault.Field("until", "must be a date after today")
 		}

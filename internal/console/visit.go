@@ -103,18 +103,6 @@ func (v *visit) field(name string) string {
 	return strings.TrimSpace(strings.ReplaceAll(v.Form.Get(name), "\r\n", "\n"))
 }
 
-// day returns the start of the day in a date field, or the zero time if it is empty.
-func (v *visit) day(name string) (time.Time, error) {
-	if v.field(name) == "" {
-		return time.Time{}, nil
-	}
-	day, err := time.Parse(time.DateOnly, v.field(name))
-	if err != nil || day.Year() < 1970 {
-		return time.Time{}, fault.Field(name, "must be a date from 1970 on, written as YYYY-MM-DD")
-	}
-	return day, nil
-}
-
 // cursor returns the page of a list that the address asks for.
 func (v *visit) cursor() store.Page { return store.Page{Cursor: v.r.URL.Query().Get("cursor")} }
 

@@ -9,9 +9,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"nearby/internal/abuse"
+	"nearby/internal/abuse/abusers"
 	"nearby/internal/auditlog"
 	"nearby/internal/authz"
 	"nearby/internal/consent"
+	"nearby/internal/geo"
+	"nearby/internal/metrics"
 	"nearby/internal/people"
 	"nearby/internal/presence"
 	"nearby/internal/ratelimit"
@@ -38,6 +42,7 @@ type past struct {
 	now     time.Time
 	random  *rand.Rand
 	people  *people.Service
+	monitor *abuse.Monitor
 	desk    safety.Desk
 	staff   *staff.Service
 	analyst authz.Caller
@@ -47,12 +52,17 @@ type past struct {
 }
 
 // livePast gives the console a history to show. Nothing writes a figure: each
-// comes of simulated people consenting, turning up, blocking and reporting.
+// comes of simulated people consenting, turning up, misbehaving and reporting.
 func (d *demo) livePast(ctx context.Context) (err error) {
 	n, today := d.node, time.Now().UTC().Truncate(24*time.Hour)
 	p := &past{demo: d, now: today.AddDate(0, 0, -pastDays), random: rand.New(rand.NewPCG(3, 4)), desk: *n.Safety}
 	now, limiter, deps := func() time.Time { return p.now }, ratelimit.NewMemory(n.Config.Limits), n.People.Deps
 	deps.Now, deps.Limiter, deps.Present, deps.Roster = now, limiter, presence.NewMemory(limiter, p.now), roster.New(n.DB, now, n.Log)
+	p.monitor = abuse.New(abuse.Deps{
+		Config: n.Config.Abuse, States: new(abuse.Memory), Cloak: n.Cloak, Roster: deps.Roster, Limiter: limiter, Metrics: metrics.New(), Now: now,
+	})
+	p.monitor.OnSignal(p.desk.Raise)
+	deps.Monitor = p.monitor
 	p.people, p.desk.Now, p.desk.Limiter = people.New(deps), now, limiter
 	p.staff = staff.New(staff.Deps{
 		DB: n.DB, People: p.people, Audit: auditlog.New(n.DB, n.Keys), Desk: &p.desk, Outbox: p.desk.Outbox, Stats: n.Stats, Now: now,
@@ -62,7 +72,7 @@ func (d *demo) livePast(ctx context.Context) (err error) {
 	}
 	for day := range pastDays {
 		p.now = today.AddDate(0, 0, day-pastDays).Add(9*time.Hour + time.Duration(p.random.IntN(600))*time.Minute)
-		if err := errors.Join(p.workQueue(ctx), p.liveDay(ctx, day)); err != nil {
+		if err := errors.Join(p.workQueue(ctx), p.liveDay(ctx, day), p.misbehave(ctx, day)); err != nil {
 			return err
 		}
 	}
@@ -126,6 +136,30 @@ func (p *past) complain(ctx context.Context, deeds *errgroup.Group) {
 	}
 }
 
+// misbehave has one of the demo's abusers act for a minute or so, under new accounts.
+func (p *past) misbehave(ctx context.Context, day int) error {
+	const turns = 16
+	join := func(ctx context.Context, subject, _ string, at geo.Point, tags ...string) (authz.Caller, error) {
+		caller, err := p.node.Verifier.ActFor(p.backend, fmt.Sprintf("day-%d-%s", day, subject), "", "")
+		if err != nil {
+			return caller, err
+		}
+		_, grantErr := p.people.Grant(ctx, caller, consent.Nearby, "1", "onboarding")
+		_, updateErr := p.people.Update(ctx, caller, people.Patch{Tags: &tags})
+		_, err = p.people.Report(ctx, caller, readingAt(at), 0)
+		return caller, errors.Join(grantErr, updateErr, err)
+	}
+	// The last of the cast brings a crowd, which would take too long.
+	enter := abusers.Cast[p.random.IntN(len(abusers.Cast)-1)]
+	abuser, err := enter(abusers.Stage{People: p.people, Join: join, Centre: centre}, ctx)
+	for turn := 1; turn <= turns && err == nil; turn++ {
+		p.now = p.now.Add(abuser.Every)
+		_ = abuser.Act(ctx, turn) // an abuser may well be refused
+		err = errors.Join(p.monitor.Merge(ctx), p.monitor.Deliver(ctx))
+	}
+	return err
+}
+
 // workQueue has a simulated analyst decide the cases that have waited two days.
 func (p *past) workQueue(ctx context.Context) error {
 	queue, err := p.staff.Queue(ctx, p.analyst, staff.QueueFilter{}, store.Page{})
@@ -135,7 +169,7 @@ func (p *past) workQueue(ctx context.Context) error {
 		case p.now.Sub(c.OpenedAt) < 48*time.Hour:
 		case len(c.Signals) > 0:
 			deeds.Go(func() error {
-				return p.staff.Hide(ctx, p.analyst, c.Person, staff.Measure{Reason: "Several people say the same.", Until: p.now.AddDate(0, 0, 14)})
+				return p.staff.Hide(ctx, p.analyst, c.Person, staff.Measure{Reason: "The evidence is consistent. Hidden while we contact them.", Until: p.now.AddDate(0, 0, 14)})
 			})
 		default:
 			deeds.Go(func() error {
