@@ -149,6 +149,7 @@ func TestAWebhookIsRetriedAcrossARestartUntilItsLifetimeEnds(t *testing.T) {
 		assert.Empty(t, after(2*time.Hour))
 		health = adminGet[api.OutboxHealth](admin, "webhooks")
 		assert.Equal(t, [3]int{0, 1, 1}, [3]int{health.Backlog, health.Delivered, health.Dropped})
+		assert.Contains(t, s.Log(), "the webhook endpoint is failing")
 		assert.NotContains(t, s.Log(), "hush")
 	}, option, func(c *config.Config) { c.Webhooks.Events = []webhook.Type{webhook.PersonErased} })
 }

@@ -8,6 +8,7 @@ import (
 	"nearby/internal/auditlog"
 	"nearby/internal/authz"
 	"nearby/internal/consent"
+	"nearby/internal/fault"
 	"nearby/internal/person"
 	"nearby/internal/roster"
 	"nearby/internal/safety"
@@ -64,6 +65,9 @@ func (s *Service) LookUp(ctx context.Context, caller authz.Caller, query, issuer
 
 // find prefers whichever reading of query has left a trace: a record, or an entry in the ledger.
 func (d *Deps) find(ctx context.Context, caller authz.Caller, query, issuer string) (id person.ID, err error) {
+	if strings.TrimSpace(query) == "" {
+		return person.ID{}, fault.Field("query", "must be a subject or an id")
+	}
 	var readings []person.ID
 	for _, subject := range []string{query, strings.TrimSpace(query)} {
 		var who person.Identity

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -50,9 +51,9 @@ func (o *Outbox) Deliver(ctx context.Context) error {
 		if err := o.db.Update(context.WithoutCancel(ctx), func(w store.Writer) error { return o.settle(w, batch) }); err != nil {
 			return err
 		}
-		more = false
-		for _, a := range batch {
-			more = more || a.err == nil
+		more = slices.ContainsFunc(batch, func(a *attempt) bool { return a.err == nil })
+		if wasFailing := o.failing.Swap(!more); !more && !wasFailing && ctx.Err() == nil {
+			o.log.Warn("the webhook endpoint is failing; messages will be tried again", "error", batch[0].err)
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -77,6 +78,7 @@ type Outbox struct {
 	log     *slog.Logger
 	client  *http.Client
 	signers []*standardwebhooks.Webhook
+	failing atomic.Bool
 }
 
 // New returns the outbox in a store.
