@@ -50,7 +50,7 @@ type Consents struct {
 // Consents returns a person's consents as of a time, or as of now if that is zero.
 func (s *Service) Consents(ctx context.Context, caller authz.Caller, id person.ID, asOf time.Time) (Consents, error) {
 	return read(ctx, s, caller, authz.Privacy, func(d *Deps) (all Consents, deed auditlog.Deed, err error) {
-		if err = somebody("id", id); err == nil {
+		if err = somebody(id); err == nil {
 			err = d.DB.Sync(ctx)
 		}
 		if err == nil {
@@ -95,7 +95,7 @@ func (s *Service) Withdraw(ctx context.Context, caller authz.Caller, id person.I
 // Export returns everything held on a person, without coordinates.
 func (s *Service) Export(ctx context.Context, caller authz.Caller, id person.ID) (people.Export, error) {
 	return read(ctx, s, caller, authz.Privacy, func(d *Deps) (export people.Export, deed auditlog.Deed, err error) {
-		if err = somebody("id", id); err == nil {
+		if err = somebody(id); err == nil {
 			export, err = d.People.ExportFor(ctx, caller, id)
 		}
 		return export, auditlog.Deed{Action: auditlog.Export, Person: id}, err

@@ -98,7 +98,7 @@ func (d *Deps) find(ctx context.Context, caller authz.Caller, query, issuer stri
 }
 
 func (d *Deps) person(ctx context.Context, caller authz.Caller, id person.ID) (p Person, err error) {
-	if err := somebody("id", id); err != nil {
+	if err := somebody(id); err != nil {
 		return Person{}, err
 	}
 	if err := d.DB.Sync(ctx); err != nil {

@@ -117,7 +117,7 @@ func (s *Service) write(ctx context.Context, caller authz.Caller, roles authz.Ro
 func (s *Service) edit(ctx context.Context, caller authz.Caller, roles authz.Roles, deed auditlog.Deed, change func(store.Writer, *roster.Change) error) error {
 	d, err := s.admit(ctx, caller, roles)
 	if err == nil {
-		err = somebody("id", deed.Person)
+		err = somebody(deed.Person)
 	}
 	if err != nil {
 		return err
@@ -131,9 +131,9 @@ func (s *Service) edit(ctx context.Context, caller authz.Caller, roles authz.Rol
 	return err
 }
 
-func somebody(field string, id person.ID) error {
+func somebody(id person.ID) error {
 	if id.IsZero() {
-		return fault.Field(field, "must be a person's id")
+		return fault.Field("id", "must be a person's id")
 	}
 	return nil
 }
