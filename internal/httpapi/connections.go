@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,6 +15,10 @@ const (
 	minQuiet = time.Second
 	// evictionSample is how many quiet connections are compared to find the one to close.
 	evictionSample = 32
+	// net/http holds many times the size of unfinished headers, so few connections
+	// may be partway through long ones at once.
+	longHeadBytes = 4 << 10
+	maxLongHeads  = 256
 )
 
 // connections is a listener that keeps at most limit connections open. When it
@@ -27,6 +32,8 @@ type connections struct {
 
 	mu   sync.Mutex
 	open map[*connection]struct{}
+	// longHeads is in order of arrival.
+	longHeads []*connection
 	// freed wakes Accept.
 	freed chan struct{}
 }
@@ -36,6 +43,8 @@ type connection struct {
 	owner *connections
 	// quietSince counts from the owner's epoch, and is zero during a request.
 	quietSince atomic.Int64
+	// headBytes is how much it has sent while quiet.
+	headBytes atomic.Int64
 }
 
 func limitConnections(port *net.TCPListener, limit int) *connections {
@@ -96,7 +105,39 @@ func (l *connections) Close() error {
 	return l.TCPListener.Close()
 }
 
+func (c *connection) Read(p []byte) (int, error) {
+	n, err := c.TCPConn.Read(p)
+	if c.quietSince.Load() != 0 {
+		if sent := c.headBytes.Add(int64(n)); sent > longHeadBytes && sent-int64(n) <= longHeadBytes {
+			if oldest := c.owner.addLongHead(c); oldest != nil {
+				_ = oldest.Close() // its memory is freed either way
+			}
+		}
+	}
+	return n, err
+}
+
+// addLongHead returns the connection that must make way, if any.
+func (l *connections) addLongHead(c *connection) (oldest *connection) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.longHeads) == maxLongHeads {
+		oldest, l.longHeads = l.longHeads[0], l.longHeads[1:]
+	}
+	l.longHeads = append(l.longHeads, c)
+	return oldest
+}
+
+func (c *connection) endHead() {
+	if c.headBytes.Swap(0) > longHeadBytes {
+		c.owner.mu.Lock()
+		defer c.owner.mu.Unlock()
+		c.owner.longHeads = slices.DeleteFunc(c.owner.longHeads, func(other *connection) bool { return other == c })
+	}
+}
+
 func (c *connection) Close() error {
+	c.endHead()
 	c.owner.mu.Lock()
 	delete(c.owner.open, c)
 	c.owner.mu.Unlock()
@@ -117,5 +158,6 @@ func noteState(conn net.Conn, state http.ConnState) {
 		c.quietSince.Store(max(1, int64(time.Since(c.owner.epoch))))
 	default:
 		c.quietSince.Store(0)
+		c.endHead()
 	}
 }
