@@ -66,7 +66,16 @@ type App struct {
 // Open assembles a node from valid settings and starts its background work.
 // Secrets that the settings lack come from the data folder.
 func Open(ctx context.Context, c config.Config, log *slog.Logger, now func() time.Time) (*App, error) {
-	a := &App{Config: c, Log: log, Now: now, Metrics: metrics.New(), closing: make(chan struct{})}
+	a, start, err := assemble(ctx, c, log, now)
+	if err == nil {
+		start()
+	}
+	return a, err
+}
+
+// assemble is Open, except that background work waits for start.
+func assemble(ctx context.Context, c config.Config, log *slog.Logger, now func() time.Time) (a *App, start func(), err error) {
+	a = &App{Config: c, Log: log, Now: now, Metrics: metrics.New(), closing: make(chan struct{})}
 	// The node's own work outlasts a shutdown signal, until Close.
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, stop)()
@@ -76,7 +85,7 @@ func Open(ctx context.Context, c config.Config, log *slog.Logger, now func() tim
 	} {
 		if err := open(life); err != nil {
 			stop()
-			return nil, errors.Join(err, a.Close())
+			return nil, nil, errors.Join(err, a.Close())
 		}
 	}
 	r := &a.routes
@@ -85,9 +94,8 @@ func Open(ctx context.Context, c config.Config, log *slog.Logger, now func() tim
 	a.Handler = httpapi.New(*r)
 
 	var running sync.WaitGroup
-	running.Go(func() { a.Jobs.Run(life) })
 	a.onClose(func() error { stop(); running.Wait(); return nil })
-	return a, nil
+	return a, func() { running.Go(func() { a.Jobs.Run(life) }) }, nil
 }
 
 // onClose adds a step to Close, which takes them in reverse.

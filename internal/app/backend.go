@@ -7,8 +7,10 @@ import (
 	"os"
 	"time"
 
+	"nearby/internal/backup"
 	"nearby/internal/jobs"
 	"nearby/internal/presence"
+	"nearby/internal/privacy"
 	"nearby/internal/ratelimit"
 	"nearby/internal/store"
 	"nearby/internal/store/bolt"
@@ -41,6 +43,9 @@ func (a *App) openBackend(ctx context.Context) error {
 	if err := a.useStore(ctx, db); err != nil {
 		return err
 	}
+	if err := backup.Adopt(ctx, a.Config.DataDir, db); err != nil {
+		return err
+	}
 	a.Metrics.Gauge("nearby_store_bytes", "Size of the embedded store's file.", db.Size)
 	a.check = func(ctx context.Context) error { return db.View(ctx, func(store.Reader) error { return nil }) }
 
@@ -59,11 +64,15 @@ func (a *App) openBackend(ctx context.Context) error {
 func (a *App) useStore(ctx context.Context, db store.DB) error {
 	a.DB, a.Jobs = db, jobs.NewRunner(db, a.Now, a.Log, a.Metrics)
 	a.onClose(db.Close)
-	if err := store.Claim(ctx, db, "secret", a.Keys.Fingerprint(), errWrongSecret); err != nil {
+	a.Jobs.Shared(a.Config.Retention.CompactEvery, "compact", db.Compact)
+	return claim(ctx, db, a.Keys, a.Config.Privacy)
+}
+
+func claim(ctx context.Context, db store.DB, keys *privacy.Keys, c privacy.Config) error {
+	if err := store.Claim(ctx, db, "secret", keys.Fingerprint(), errWrongSecret); err != nil {
 		return err
 	}
-	a.Jobs.Shared(a.Config.Retention.CompactEvery, "compact", db.Compact)
-	return store.Claim(ctx, db, "cloak", a.Config.Privacy.CloakID(), errNewCloak)
+	return store.Claim(ctx, db, "cloak", c.CloakID(), errNewCloak)
 }
 
 // sweep frees what has expired in this node's memory.

@@ -26,6 +26,9 @@ func (a *App) Serve(ctx context.Context, listener *httpapi.Listener) error {
 			return listener.Serve(ctx, mux)
 		})
 	}
+	if !a.Config.Clustered() {
+		group.Go(a.offerBackups(ctx))
+	}
 	group.Go(func() error { return listener.Serve(ctx, a.Handler) })
 	return group.Wait()
 }
