@@ -1,0 +1,2 @@
+// Package faulttest runs the real binary through kills, full disks, damage and floods.
+package faulttest
