@@ -1,3 +1,5 @@
+//go:build unix
+
 package console_test
 
 import (
@@ -6,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -46,6 +49,7 @@ func BenchmarkPages(b *testing.B) {
 		b.Run(page.name, func(b *testing.B) {
 			c.tb = b
 			var slowest time.Duration
+			before := cpuTime(b)
 			for b.Loop() {
 				var r reply
 				start := time.Now()
@@ -57,9 +61,17 @@ func BenchmarkPages(b *testing.B) {
 				slowest = max(slowest, time.Since(start))
 				require.Equal(b, http.StatusOK, r.status)
 			}
+			b.ReportMetric((cpuTime(b)-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
 			b.ReportMetric(slowest.Seconds()*1000, "slowest-ms")
 		})
 	}
+}
+
+// cpuTime covers both the client and the server. Other work on the machine does not add to it.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // seed records people who joined over 90 days, of whom a thirtieth were active on
