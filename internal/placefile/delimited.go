@@ -48,7 +48,9 @@ type delimited struct {
 func (delimited) Close() error { return nil }
 
 func (d delimited) scan(visit func(record) error) error {
-	s := splitter{delimited: d, in: bufio.NewReaderSize(d.text.open(), maxRowBytes), scratch: bufio.NewReader(nil)}
+	// No encoding takes less than a third of the bytes that UTF-8 does.
+	longest := int(min(maxRowBytes, 3*d.text.source.Size()+1))
+	s := splitter{delimited: d, in: bufio.NewReaderSize(d.text.open(), longest), scratch: bufio.NewReader(nil)}
 	for s.fill(1) {
 		r := record{line: s.read - len(s.ahead) + 1}
 		used := s.split(&r)

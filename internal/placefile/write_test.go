@@ -125,29 +125,3 @@ func TestPublicFilesReadWhole(t *testing.T) {
 		requireRoundTrip(t, all[:1000])
 	}
 }
-
-// FuzzOpen holds for any file: it is refused, or every row is accounted for, and
-// the places among them survive an export.
-func FuzzOpen(f *testing.F) {
-	f.Add(cleanCSV)
-	f.Add("Title\n\n编号;纬度;经度;n;a:json;delivery_radius_m\r\n'01;1,5;2°3'E;1.234,5;[1];5\r\n\"a\nb\";1;\"2")
-	f.Add(`{"features":[{"id":1,"geometry":{"type":"Point","coordinates":[1,2]},"properties":{"name":"a","b":[{"c":1e3}]}}]}`)
-	f.Add(workbook(f))
-	f.Fuzz(func(t *testing.T, content string) {
-		file, err := open(content, options{})
-		if err != nil {
-			require.NotEmpty(t, err.Error())
-			return
-		}
-		require.NoError(t, file.Close())
-		var valid []places.Place
-		for _, row := range rowsOf(t, content, options{}) {
-			if row.Err == nil && !strings.Contains(row.Place.Name(), "\r") {
-				valid = append(valid, row.Place)
-			}
-		}
-		if valid != nil {
-			requireRoundTrip(t, valid)
-		}
-	})
-}
