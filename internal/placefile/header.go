@@ -36,11 +36,11 @@ const (
 // the header's words, in lower case with a space between.
 var spellings = map[Field][]*regexp.Regexp{
 	Lat: patterns(
-		`^(lat|latitude|latitud|latitudine|breite|breitengrad|纬度|緯度|위도|широта)$`,
+		`^(lat|latitude|latitud|breite|breitengrad|纬度|緯度|위도|широта)$`,
 		`\b(lat|latitude|breitengrad)\b|latitude$|纬度|緯度`,
 		`^((point|geo|gps|pos) ?)?y( ?(coord|coordinate|koordinate|坐标))?$`),
 	Lon: patterns(
-		`^(lon|lng|long|longitude|longitud|longitudine|länge|laenge|längengrad|laengengrad|经度|經度|経度|경도|долгота)$`,
+		`^(lon|lng|long|longitude|longitud|länge|laenge|längengrad|laengengrad|经度|經度|経度|경도|долгота)$`,
 		`\b(lon|lng|longitude|längengrad)\b|\blong( deg| dd)?$|longitude$|经度|經度|経度`,
 		`^((point|geo|gps|pos) ?)?x( ?(coord|coordinate|koordinate|坐标))?$`),
 	Name: patterns(

@@ -14,10 +14,9 @@ import (
 
 // placesTable holds each packed place under its collection and id. A row with
 // an empty id says that the collection exists.
-const (
-	placesTable  store.Name = "places"
-	keySeparator            = "\x00"
-)
+const placesTable store.Name = "places"
+
+const keySeparator = "\x00"
 
 // The limits of a batch, which is one transaction: its places, and its size as JSON.
 const (
