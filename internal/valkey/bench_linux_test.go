@@ -3,6 +3,7 @@ package valkey
 import (
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -22,7 +23,7 @@ import (
 	"nearby/internal/testkit/servers"
 )
 
-var cityPeople = flag.Int("people", 100_000, "how many people BenchmarkCluster puts in its city")
+var cityPeople = flag.Int("people", 100_000, "the size of BenchmarkCluster's city, which is always as dense as one of a million")
 
 // cpu returns the time that a process's threads, and its children, have run.
 func cpu(pid int, children bool) (total time.Duration) {
@@ -106,7 +107,7 @@ func BenchmarkCluster(b *testing.B) {
 		measure(name, func() { callers = from(); together(b, len(callers), work) }, work)
 	}
 
-	city := settle(*cityPeople, paris, 8000)
+	city := settle(*cityPeople, paris, 8000*math.Sqrt(float64(*cityPeople)/1e6))
 	for _, v := range cluster.Servers {
 		info, err := v.Do(ctx, "INFO", "memory")
 		require.NoError(b, err)
