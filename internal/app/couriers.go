@@ -20,11 +20,11 @@ func (a *App) openCouriers(ctx context.Context) (err error) {
 	if a.hub == nil {
 		a.hub = new(fanout.Memory)
 	}
-	present := a.newSet("couriers")
+	present := a.presenceSet("couriers")
 	a.Couriers, err = couriers.New(ctx, couriers.Deps{
 		Config: a.Config.Couriers, DB: a.DB, Roster: a.Roster, Notices: a.Notices, People: a.People, Limiter: a.Limiter,
 		Keys: a.Keys, Cloak: a.Cloak, Areas: a.Areas, Buckets: a.Config.Privacy.Buckets(), Verifier: a.Verifier,
-		Present: present, Fleet: a.newSet("fleet"), Hub: a.hub, Now: a.Now,
+		Present: present, Fleet: a.presenceSet("fleet"), Hub: a.hub, Now: a.Now,
 		// Streams must leave connections for the requests that feed and end them.
 		MaxStreams: a.Config.Server.MaxConnections * 3 / 4,
 	})
@@ -38,7 +38,7 @@ func (a *App) openCouriers(ctx context.Context) (err error) {
 		count, _ := present.Count(ctx, a.Now()) // an outage shows in other metrics
 		return int64(count)
 	})
-	a.Shakes = people.NewShakes(a.People, a.Config.Shake, a.newSet)
+	a.Shakes = people.NewShakes(a.People, a.Config.Shake, a.presenceSet)
 	a.routes.Couriers, a.routes.Shakes = a.Couriers, a.Shakes
 	return nil
 }

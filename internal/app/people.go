@@ -7,6 +7,7 @@ import (
 	"nearby/internal/authz"
 	"nearby/internal/consent"
 	"nearby/internal/people"
+	"nearby/internal/presence"
 	"nearby/internal/privacy"
 	"nearby/internal/roster"
 )
@@ -32,20 +33,28 @@ func (a *App) openKeys(ctx context.Context) (err error) {
 
 func (a *App) openRoster(ctx context.Context) (err error) {
 	a.Roster = roster.New(a.DB, a.Now, a.Log)
-	a.Jobs.Shared(time.Hour, "prune consent proof", func(ctx context.Context) error {
+	a.Jobs.Shared(24*time.Hour, "prune consent proof", func(ctx context.Context) error {
 		return consent.Prune(ctx, a.DB, a.Now().AddDate(0, 0, -a.Config.Retention.ConsentProofDays))
 	})
 	a.Notices, err = consent.LoadNotices(ctx, a.DB)
 	return err
 }
 
+// presenceSet returns a new set of the backend's, which the roster knows of.
+func (a *App) presenceSet(name string) presence.Set {
+	set := a.newSet(name)
+	a.Roster.Track(set)
+	return set
+}
+
 func (a *App) openPeople(ctx context.Context) error {
-	present := a.newSet("people")
+	present := a.presenceSet("people")
 	a.People = people.New(people.Deps{
 		Config: a.Config.Presence, DB: a.DB, Roster: a.Roster, Notices: a.Notices, Present: present, Limiter: a.Limiter,
 		Keys: a.Keys, Areas: a.Areas, Buckets: a.Config.Privacy.Buckets(), Verifier: a.Verifier,
 		Monitor: a.monitor(), Active: a.active(), Now: a.Now,
 	})
+	a.People.AddSection("abuse", a.Abuse.Export)
 	a.Jobs.Every(time.Second/2, "end pauses", a.People.Wake)
 	a.Metrics.Gauge("nearby_people_present", "People whose position is held.", func() int64 {
 		count, _ := present.Count(ctx, a.Now()) // an outage shows in other metrics

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"slices"
 	"time"
 
 	"nearby/internal/person"
@@ -111,33 +110,29 @@ func (c Counts) On(day time.Time, p Purpose, a Action) int64 {
 // Prune deletes the proof of each consent that ended before the cutoff. The
 // entry behind a standing consent stays, however old it is.
 func Prune(ctx context.Context, db store.DB, cutoff time.Time) error {
-	const batch = 2000
 	var owner person.ID
 	ended := map[Purpose]bool{} // whether a later entry of the owner's is older than the cutoff
-	for keys := (store.Range{Reverse: true, Limit: batch}); ; {
+	return store.Sweep(ctx, db, Ledger.Name(), store.Range{Reverse: true}, func(rows []store.Row) error {
 		var old [][]byte
-		read := 0
-		err := db.View(ctx, func(r store.Reader) error {
-			return Ledger.Scan(r, keys, func(key []byte, e Entry) error {
-				if read++; e.Person != owner {
-					owner = e.Person
-					clear(ended)
+		for _, row := range rows {
+			e, err := Ledger.Decode(row.Value)
+			if err != nil {
+				return err
+			}
+			if e.Person != owner {
+				owner = e.Person
+				clear(ended)
+			}
+			if e.At.Before(cutoff) {
+				if ended[e.Purpose] || e.Action == Withdrawn {
+					old = append(old, row.Key)
 				}
-				keys.After = slices.Clone(key)
-				if e.At.Before(cutoff) {
-					if ended[e.Purpose] || e.Action == Withdrawn {
-						old = append(old, keys.After)
-					}
-					ended[e.Purpose] = true
-				}
-				return nil
-			})
-		})
-		if err == nil && len(old) > 0 {
-			err = db.Update(ctx, func(w store.Writer) error { return Ledger.DeleteAll(w, old) })
+				ended[e.Purpose] = true
+			}
 		}
-		if err != nil || read < batch {
-			return err
+		if len(old) == 0 {
+			return nil
 		}
-	}
+		return db.Update(ctx, func(w store.Writer) error { return Ledger.DeleteAll(w, old) })
+	})
 }

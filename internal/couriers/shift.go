@@ -110,9 +110,8 @@ func (s *Service) edit(ctx context.Context, caller *authz.Caller, kind ratelimit
 		return Standing{}, err
 	}
 	record, err := s.Roster.Edit(ctx, caller.ID, func(_ store.Writer, c *roster.Change) error { return edit(c) })
-	if err != nil && kind == ratelimit.Protect {
-		defer s.Roster.Lock(caller.ID).Unlock()
-		_ = s.remove(context.WithoutCancel(ctx), caller.ID) // the caller is told of the first failure
+	if err != nil && kind == ratelimit.Protect && fault.From(err).Kind == fault.Unavailable {
+		s.Roster.Evict(ctx, caller.ID)
 	}
 	return Standing{s.Keys.CourierID(caller.ID), record.Courier}, err
 }

@@ -38,7 +38,7 @@ type ConsentState struct {
 
 // Me returns the caller's account. It stores nothing, so it works before any consent.
 func (s *Service) Me(ctx context.Context, caller authz.Caller) (Account, error) {
-	if err := s.admit(ctx, &caller, ratelimit.Request); err != nil {
+	if err := s.Admit(ctx, &caller, ratelimit.Request); err != nil {
 		return Account{}, err
 	}
 	if err := s.DB.Sync(ctx); err != nil {
@@ -83,8 +83,8 @@ func (s *Service) inspect(ctx context.Context, id person.ID, record *roster.Reco
 	return v, err
 }
 
-// admit checks that the caller is a person with some of an allowance left.
-func (s *Service) admit(ctx context.Context, caller *authz.Caller, kind ratelimit.Kind) error {
+// Admit checks that the caller is a person with some of an allowance left.
+func (s *Service) Admit(ctx context.Context, caller *authz.Caller, kind ratelimit.Kind) error {
 	if err := caller.RequirePerson(); err != nil {
 		return err
 	}
@@ -98,13 +98,12 @@ func (s *Service) admit(ctx context.Context, caller *authz.Caller, kind ratelimi
 // edit changes the caller's own record. If a step to protect themself cannot be
 // saved, they at least leave the index.
 func (s *Service) edit(ctx context.Context, caller *authz.Caller, kind ratelimit.Kind, edit func(store.Writer, *roster.Change) error) (roster.Record, error) {
-	if err := s.admit(ctx, caller, kind); err != nil {
+	if err := s.Admit(ctx, caller, kind); err != nil {
 		return roster.Record{}, err
 	}
 	record, err := s.Roster.Edit(ctx, caller.ID, edit)
 	if err != nil && kind == ratelimit.Protect && fault.From(err).Kind == fault.Unavailable {
-		defer s.Roster.Lock(caller.ID).Unlock()
-		_ = s.Present.Remove(context.WithoutCancel(ctx), caller.ID) // the caller is told of the first failure
+		s.Roster.Evict(ctx, caller.ID)
 	}
 	return record, err
 }

@@ -34,7 +34,7 @@ func (s *Service) Unblock(ctx context.Context, caller authz.Caller, other person
 
 // Blocks returns whom the caller has blocked.
 func (s *Service) Blocks(ctx context.Context, caller authz.Caller) ([]roster.Block, error) {
-	if err := s.admit(ctx, &caller, ratelimit.Request); err != nil {
+	if err := s.Admit(ctx, &caller, ratelimit.Request); err != nil {
 		return nil, err
 	}
 	return s.blocks(ctx, caller.ID)

@@ -118,7 +118,7 @@ func (s *Service) Heartbeat(ctx context.Context, caller authz.Caller) (Receipt, 
 
 // Leave takes the caller out of the index, and forgets their last fix.
 func (s *Service) Leave(ctx context.Context, caller authz.Caller) error {
-	if err := s.admit(ctx, &caller, ratelimit.Protect); err != nil {
+	if err := s.Admit(ctx, &caller, ratelimit.Protect); err != nil {
 		return err
 	}
 	defer s.Roster.Lock(caller.ID).Unlock()

@@ -79,7 +79,7 @@ func (s *Service) AddSection(name string, section Section) { s.sections[name] = 
 
 // Export returns everything held on the caller.
 func (s *Service) Export(ctx context.Context, caller authz.Caller) (Export, error) {
-	if err := s.admit(ctx, &caller, ratelimit.Request); err != nil {
+	if err := s.Admit(ctx, &caller, ratelimit.Request); err != nil {
 		return Export{}, err
 	}
 	return s.export(ctx, caller.ID, true)

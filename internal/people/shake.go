@@ -95,7 +95,7 @@ func (s *Shakes) Matches(ctx context.Context, caller authz.Caller, beat Beat, li
 	}
 	v := visit{now: s.people.Now()}
 	if current := s.beatOf(v.now); beat < current-rounds || beat > current+1 || !v.now.Before(s.closes(beat)) {
-		return 0, cmp.Or(s.people.admit(ctx, &caller, ratelimit.Request), error(errNoShake))
+		return 0, cmp.Or(s.people.Admit(ctx, &caller, ratelimit.Request), error(errNoShake))
 	}
 	cost := searchCost
 	if wait = max(0, s.opens(beat).Sub(v.now)); wait > 0 {

@@ -46,6 +46,7 @@ func (c *Change) Erase(w store.Writer, by consent.Act) error {
 	c.Erased, c.By = true, by
 	c.After = Record{Revision: c.Before.Revision, Suspension: c.After.Suspension, Hiding: c.After.Hiding}
 	c.After.DropLapsed(c.At)
+	c.After.Suspension.Reason, c.After.Hiding.Reason = "", "" // free text may name the person
 	return Blocks.DeletePrefix(w, c.ID[:])
 }
 

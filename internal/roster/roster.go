@@ -20,6 +20,7 @@ type Roster struct {
 	locks     [4096]sync.Mutex
 	witnesses []func(store.Writer, *Change) error
 	watchers  []func(context.Context, *Change) error
+	sets      []presence.Set
 }
 
 // New returns the roster in a store.
@@ -38,6 +39,20 @@ func (r *Roster) Witness(step func(store.Writer, *Change) error) {
 // logged: the new revision has already made what it would tidy unusable.
 func (r *Roster) Watch(step func(context.Context, *Change) error) {
 	r.watchers = append(r.watchers, step)
+}
+
+// Track names a set that holds people's positions. It is for wiring, before any request.
+func (r *Roster) Track(set presence.Set) { r.sets = append(r.sets, set) }
+
+// Evict takes a person out of every set, as far as it can. It is the least that
+// must happen when a step to protect them could not be saved.
+func (r *Roster) Evict(ctx context.Context, id person.ID) {
+	defer r.Lock(id).Unlock()
+	for _, set := range r.sets {
+		if set.Remove(context.WithoutCancel(ctx), id) != nil {
+			return // their backend is down too, so it shows nobody
+		}
+	}
 }
 
 // Lock keeps this node's edits of the person's record, and its other writes of

@@ -82,7 +82,7 @@ func addToCase(w store.Writer, c *Case, e *Event) error {
 // Witness counts a new block, and carries out an erasure.
 func (d *Desk) Witness(w store.Writer, c *roster.Change) error {
 	if c.Erased {
-		return errors.Join(dropReasons(w, c), erase(w, c.ID))
+		return erase(w, c.ID)
 	}
 	if c.Blocked.IsZero() {
 		return nil

@@ -34,7 +34,7 @@ func (d *Desk) Prune(ctx context.Context, c Cutoffs) error {
 // pruneLane gives prune the rows of a table that a lane of its index holds from before the cutoff.
 func (d *Desk) pruneLane(ctx context.Context, index, table store.Name, lane []byte, cutoff time.Time, prune func(store.Writer, []store.Row) error) error {
 	before := store.Range{Prefix: lane, After: store.AppendTime(slices.Clip(lane), cutoff), Reverse: true}
-	return store.Walk(ctx, d.DB, index, before, func(old []store.Row) error {
+	return store.Sweep(ctx, d.DB, index, before, func(old []store.Row) error {
 		for chunk := range slices.Chunk(old, pruneRows) {
 			err := d.DB.Update(ctx, func(w store.Writer) error {
 				rows, err := store.Pointed(w, table, chunk)
@@ -72,7 +72,7 @@ func (d *Desk) pruneCases(ctx context.Context, status Status, cutoff time.Time) 
 
 func (d *Desk) pruneTallies(ctx context.Context, now time.Time) error {
 	cutoff := func(key []byte) time.Time { return now.Add(-d.threshold(tallyKind(key[idSize])).Window) }
-	return store.Walk(ctx, d.DB, tallies.Name(), store.Range{}, func(rows []store.Row) error {
+	return store.Sweep(ctx, d.DB, tallies.Name(), store.Range{}, func(rows []store.Row) error {
 		rows = slices.DeleteFunc(rows, func(row store.Row) bool {
 			t, err := tallies.Decode(row.Value)
 			return err == nil && t.Marks[0].At.After(cutoff(row.Key))

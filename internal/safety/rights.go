@@ -9,19 +9,8 @@ import (
 
 	"nearby/internal/abuse"
 	"nearby/internal/person"
-	"nearby/internal/roster"
 	"nearby/internal/store"
 )
-
-// dropReasons clears the reasons of the measures that outlast an erasure, since
-// free text may name the person.
-func dropReasons(w store.Writer, c *roster.Change) error {
-	if c.After.Suspension.Reason == "" && c.After.Hiding.Reason == "" {
-		return nil
-	}
-	c.After.Suspension.Reason, c.After.Hiding.Reason = "", ""
-	return roster.Records.Put(w, c.ID[:], c.After)
-}
 
 // erase removes all that is held about a person or by them, and their id from
 // the evidence against others.

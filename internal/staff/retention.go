@@ -82,7 +82,7 @@ func (s *Service) SweepPeople(ctx context.Context) error {
 	d := &s.deps
 	now := d.Now()
 	cutoff := now.AddDate(0, 0, -d.Retention.InactiveDays)
-	err := store.Walk(ctx, d.DB, roster.Records.Name(), store.Range{}, func(rows []store.Row) error {
+	err := store.Sweep(ctx, d.DB, roster.Records.Name(), store.Range{}, func(rows []store.Row) error {
 		due, err := d.dueForSweep(ctx, rows, now, cutoff)
 		for i := 0; i < len(due) && err == nil; i++ {
 			if err = ctx.Err(); err == nil {

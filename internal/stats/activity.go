@@ -125,7 +125,7 @@ func (t *Tracker) Section(ctx context.Context, id person.ID, _ bool) (json.RawMe
 // TrimActivity forgets each person's active days from before the last keep, except their latest.
 func (t *Tracker) TrimActivity(ctx context.Context, now time.Time, keep int) error {
 	first := dayOf(now) - day(keep) + 1
-	return store.Walk(ctx, t.db, activities, store.Range{}, func(rows []store.Row) error {
+	return store.Sweep(ctx, t.db, activities, store.Range{}, func(rows []store.Row) error {
 		rows = slices.DeleteFunc(rows, func(row store.Row) bool { a := readActivity(row.Value); return a.since(first) == a })
 		if len(rows) == 0 {
 			return nil

@@ -1,55 +1,32 @@
 package store
 
-import (
-	"bytes"
-	"context"
-	"slices"
-)
-
-const (
-	pruneScanRows   = 2000
-	pruneDeleteRows = 200
-)
+import "context"
 
 // Prune deletes the rows in r for which expired is true, and returns how many.
-// It works in short transactions, and judges each row again as it deletes it, so
-// a row that was renewed meanwhile stays. Expired must have no other effect.
-// A Limit bounds the rows examined.
-func Prune[T any](ctx context.Context, db DB, table Table[T], r Range, expired func(key []byte, row T) bool) (int, error) {
-	deleted := 0
-	for left := r.Limit; ; {
-		batch := r
-		if batch.Limit = pruneScanRows; r.Limit > 0 {
-			batch.Limit = min(left, pruneScanRows)
-		}
+// It is a Sweep, and judges each row again as it deletes it, so a row that was
+// renewed meanwhile stays. Expired must have no other effect.
+func Prune[T any](ctx context.Context, db DB, table Table[T], r Range, expired func(key []byte, row T) bool) (deleted int, err error) {
+	err = Sweep(ctx, db, table.Name(), r, func(rows []Row) error {
 		var due [][]byte
-		var last []byte
-		seen := 0
-		err := db.View(ctx, func(tx Reader) error {
-			return table.Scan(tx, batch, func(key []byte, row T) error {
-				seen++
-				last = append(last[:0], key...)
-				if expired(key, row) {
-					due = append(due, bytes.Clone(key))
-				}
-				return nil
-			})
-		})
-		if err != nil {
-			return deleted, err
-		}
-		for keys := range slices.Chunk(due, pruneDeleteRows) {
-			n, err := deleteExpired(ctx, db, table, keys, expired)
+		for _, raw := range rows {
+			row, err := table.Decode(raw.Value)
 			if err != nil {
-				return deleted, err
+				return err
 			}
+			if expired(raw.Key, row) {
+				due = append(due, raw.Key)
+			}
+		}
+		if len(due) == 0 {
+			return nil
+		}
+		n, err := deleteExpired(ctx, db, table, due, expired)
+		if err == nil {
 			deleted += n
 		}
-		if left -= seen; seen < batch.Limit || left == 0 {
-			return deleted, nil
-		}
-		r.After = last
-	}
+		return err
+	})
+	return deleted, err
 }
 
 func deleteExpired[T any](ctx context.Context, db DB, table Table[T], keys [][]byte, expired func([]byte, T) bool) (deleted int, err error) {

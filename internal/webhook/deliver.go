@@ -162,7 +162,7 @@ func remove(w store.Writer, key []byte, counter string) error {
 // Prune drops the messages whose lifetime has run out, even if no endpoint is set any more.
 func (o *Outbox) Prune(ctx context.Context) error {
 	cutoff := o.now().Add(-o.config.Lifetime)
-	return store.Walk(ctx, o.db, messages.Name(), store.Range{}, func(rows []store.Row) error {
+	return store.Sweep(ctx, o.db, messages.Name(), store.Range{}, func(rows []store.Row) error {
 		var old []store.Row
 		for _, row := range rows {
 			if m, err := messages.Decode(row.Value); err != nil || m.Created.Before(cutoff) {

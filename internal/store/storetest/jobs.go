@@ -50,7 +50,7 @@ func pruning(t *testing.T, a, b store.DB) {
 	})
 	old := func(_ []byte, age int) bool { return age > 0 }
 
-	n, err := store.Prune(t.Context(), a, ages, store.Range{Reverse: true, Limit: 10}, old)
+	n, err := store.Prune(t.Context(), a, ages, store.Range{Prefix: []byte("000499")}, old)
 	require.NoError(t, err)
 	require.Equal(t, 5, n)
 
