@@ -147,8 +147,8 @@ func fill(s site) {
 	s.admin.Do("PUT /v1/admin/people/"+people["suspended"].ID+"/suspension", object{"reason": "Adverts."}).OK()
 	s.admin.Do("PUT /v1/admin/people/"+people["quiet"].ID+"/hiding", object{"reason": "Under review.", "until": fixtureTime.Add(time.Hour)}).OK()
 	s.admin.Do("POST /v1/admin/notices", object{"purpose": "shake", "version": "2", "text": "New terms.", "reconsent": true}).OK()
-	s.share("courier", "plain")
-	s.backend.Do("DELETE "+s.share("courier", "wide"), nil).OK()
+	s.share("plain")
+	s.backend.Do("DELETE "+s.share("wide"), nil).OK()
 	shop := object{"lat": 52.52, "lon": 13.405, "name": "Café 咖啡", "delivery_radius_m": 1500, "attributes": object{"open": true, "rating": 4.5, "kind": "cafe"}}
 	s.admin.Do("PUT /v1/places/shops/a%40b", shop).OK()
 	unfinished := apptest.Decode[api.PlaceImport](s.admin.Do("POST /v1/imports", object{"collection": "shops"}))

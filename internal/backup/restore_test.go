@@ -31,7 +31,7 @@ func TestLaterProtectionsAreKept(t *testing.T) {
 	people["rejoins"].Do("PUT /v1/me/blocks/"+witness.ID, nil).OK()
 	people["erases-needle"].Do("POST /v1/me/reports", object{"id": stays.ID, "reason": "spam", "text": "report-needle"}).OK()
 	s.courier("courier")
-	revoked, _ := s.share("courier", "customer"), s.share("courier", "customer")
+	revoked, _ := s.share("customer"), s.share("customer")
 	s.admin.Do("PUT /v1/places/shops/old", apptest.At(berlin)).OK()
 	file := s.backUp()
 
@@ -142,7 +142,7 @@ func TestWithoutALaterStoreEveryoneIsAskedAgain(t *testing.T) {
 			person, courier := s.Join("person", berlin), s.courier("courier")
 			person.Do("PATCH /v1/me", object{"tags": []string{"chess"}}).OK()
 			person.Do("PUT /v1/me/blocks/"+courier.ID, nil).OK()
-			s.share("courier", "person")
+			s.share("person")
 			s.admin.Do("PUT /v1/places/shops/old", apptest.At(berlin)).OK()
 			file := s.backUp()
 			s.Clock.Advance(time.Minute)

@@ -93,8 +93,8 @@ func (s site) courier(subject string) *apptest.Client {
 	return c
 }
 
-func (s site) share(courier, customer string) string {
-	offer := object{"courier": object{"subject": courier}, "customer": object{"subject": customer}}
+func (s site) share(customer string) string {
+	offer := object{"courier": object{"subject": "courier"}, "customer": object{"subject": customer}}
 	return "/v1/shares/" + apptest.Decode[api.Share](s.backend.Do("POST /v1/shares", offer)).ID
 }
 

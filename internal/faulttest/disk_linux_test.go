@@ -2,7 +2,6 @@ package faulttest
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -32,12 +31,12 @@ func TestAFullFileSystem(t *testing.T) {
 		require.Less(t, i, 5000, "the disk never filled")
 		person := token(fmt.Sprint("person-", i), 0)
 		if a := s.send(person, "PATCH /v1/me", card); !a.ok() {
-			s.expect(a, http.StatusServiceUnavailable, "not_saved")
+			s.unavailable(a, "not_saved")
 			break
 		}
 		saved = append(saved, person)
 	}
-	s.expect(s.send(admin, "POST /v1/admin/compact", ""), http.StatusServiceUnavailable, "not_saved")
+	s.unavailable(s.send(admin, "POST /v1/admin/compact", ""), "not_saved")
 	assert.Contains(t, s.log.String(), "no space left on device")
 	assert.Zero(t, s.sees(witness), "searches go on")
 	out, err := s.run("backup", filepath.Join(t.TempDir(), "elsewhere"))
@@ -72,7 +71,7 @@ func TestProtectionThatCannotBeSavedSaysSo(t *testing.T) {
 	require.NoError(t, unix.Prlimit(s.server.Process.Pid, unix.RLIMIT_FSIZE, nil, &before))
 	require.NoError(t, unix.Prlimit(s.server.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 4096, Max: before.Max}, nil))
 	for _, step := range steps {
-		s.expect(s.send(step.token, step.call, step.body), http.StatusServiceUnavailable, "not_saved")
+		s.unavailable(s.send(step.token, step.call, step.body), "not_saved")
 	}
 	assert.Zero(t, s.sees(witness), "they leave the index all the same")
 	assert.True(t, s.me(steps[0].token).Consents["nearby"].Granted, "and are not told that it was saved")

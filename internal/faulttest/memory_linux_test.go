@@ -103,9 +103,10 @@ func TestFloodOfSlowClients(t *testing.T) {
 		fmt.Fprintf(&lines, "%x:\r\n", i)
 	}
 	for name, rest := range map[string]string{
-		"many headers": lines.String(),
-		"one header":   "X-Padding: " + strings.Repeat("x", 15_000),
-		"a body":       "Content-Length: 65000\r\n\r\n" + strings.Repeat(" ", 64_000),
+		"one header":    "X-Padding: " + strings.Repeat("x", 15_000),
+		"many headers":  lines.String(),
+		"fewer headers": lines.String()[:3_000],
+		"a body":        "Content-Length: 65000\r\n\r\n" + strings.Repeat(" ", 64_000),
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := capped(t, "NEARBY_READ_TIMEOUT=1m")

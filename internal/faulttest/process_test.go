@@ -199,9 +199,9 @@ func (s *site) must(token, call, body string) string {
 	return a.body
 }
 
-func (s *site) expect(a answer, status int, code string) {
+func (s *site) unavailable(a answer, code string) {
 	s.Helper()
-	assert.Equal(s, status, a.status, a.body)
+	assert.Equal(s, http.StatusServiceUnavailable, a.status, a.body)
 	assert.Contains(s, a.body, `"code":"`+code+`"`)
 }
 

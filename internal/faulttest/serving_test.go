@@ -65,7 +65,7 @@ func TestOverloadShedsAllButProtection(t *testing.T) {
 				break
 			}
 		}
-		s.expect(last, http.StatusServiceUnavailable, "overloaded")
+		s.unavailable(last, "overloaded")
 	}
 	for call, body := range map[string]string{
 		"PATCH /v1/me": `{"hidden":true}`, "PUT /v1/me/blocks/AAAAAAAAAAAAAAAB": "", "DELETE /v1/me/position": "",
@@ -100,7 +100,7 @@ func TestAProviderThatIsDown(t *testing.T) {
 	require.NoError(t, err)
 
 	s := newSite(t, "NEARBY_CONFIG="+settings).start()
-	s.expect(s.send(person, "GET /v1/me", ""), http.StatusServiceUnavailable, "identity_provider_unavailable")
+	s.unavailable(s.send(person, "GET /v1/me", ""), "identity_provider_unavailable")
 	assert.Contains(t, s.must(admin, "GET /metrics", ""), "nearby_issuers_down 1")
 	assert.Contains(t, s.log.String(), `"issuer":"app"`)
 

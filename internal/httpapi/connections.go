@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"bytes"
 	"crypto/tls"
 	"net"
 	"net/http"
@@ -18,7 +19,9 @@ const (
 	// net/http holds many times the size of unfinished headers, so few connections
 	// may be partway through long ones at once.
 	longHeadBytes = 4 << 10
-	maxLongHeads  = 256
+	maxLongHeads  = 64
+	// lineBytes is what each line counts for beyond its text. TLS hides the lines.
+	lineBytes = 32
 )
 
 // connections is a listener that keeps at most limit connections open. When it
@@ -108,8 +111,10 @@ func (l *connections) Close() error {
 func (c *connection) Read(p []byte) (int, error) {
 	n, err := c.TCPConn.Read(p)
 	if c.quietSince.Load() != 0 {
-		if sent := c.headBytes.Add(int64(n)); sent > longHeadBytes && sent-int64(n) <= longHeadBytes {
-			if oldest := c.owner.addLongHead(c); oldest != nil {
+		size := int64(n + lineBytes*bytes.Count(p[:n], []byte("\n")))
+		if sent := c.headBytes.Add(size); sent > longHeadBytes && sent-size <= longHeadBytes {
+			// One whose headers have just ended is only waiting to leave the list.
+			if oldest := c.owner.addLongHead(c); oldest != nil && oldest.quietSince.Load() != 0 {
 				_ = oldest.Close() // its memory is freed either way
 			}
 		}

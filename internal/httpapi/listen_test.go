@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -87,6 +88,26 @@ func TestLongHeadersAreRefused(t *testing.T) {
 	s := apptest.Start(t)
 	conn := begin(t, s, "GET /healthz HTTP/1.1\r\nHost: localhost\r\nX-Padding: "+strings.Repeat("x", 30_000)+"\r\n\r\n")
 	assert.Equal(t, http.StatusRequestHeaderFieldsTooLarge, statusOf(t, conn))
+}
+
+func TestFewConnectionsMayStallInLongHeaders(t *testing.T) {
+	s := apptest.Start(t, patient)
+	const allowed, extra = 64, 10
+	long := "GET /healthz HTTP/1.1\r\nHost: localhost\r\nX-Padding: " + strings.Repeat("x", 5000)
+	finished := begin(t, s, long+"\r\n\r\n")
+	require.Equal(t, http.StatusOK, statusOf(t, finished))
+	var closed atomic.Int64
+	for range allowed + extra {
+		conn := begin(t, s, long)
+		go func() {
+			_, _ = io.ReadAll(conn)
+			closed.Add(1)
+		}()
+	}
+	require.Eventually(t, func() bool { return closed.Load() == extra }, 30*time.Second, time.Millisecond)
+	_, err := io.WriteString(finished, "GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+	require.NoError(t, err)
+	assert.Equal(t, http.StatusOK, statusOf(t, finished))
 }
 
 // issue writes a new certificate, and returns a client that trusts it alone.
