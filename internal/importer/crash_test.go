@@ -64,7 +64,7 @@ func startKillable(t *testing.T, s *apptest.Server) *killable {
 	require.NoError(t, err)
 	require.NoError(t, k.process.Start())
 	t.Cleanup(k.kill)
-	_, err = fmt.Fprintln(in, s.Config.Secret, string(s.Config.Auth.LocalSecret))
+	_, err = fmt.Fprintln(in, s.Config.Secret, s.Config.Auth.LocalSecret)
 	require.NoError(t, err)
 	_, err = fmt.Fscanln(bufio.NewReader(out), &k.url)
 	require.NoError(t, err)
