@@ -2,20 +2,15 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"nearby/api"
 	"nearby/internal/app"
 	"nearby/internal/config"
-	"nearby/internal/geo"
 	"nearby/internal/people"
 	"nearby/internal/privacy"
 	"nearby/internal/roster"
@@ -84,15 +79,6 @@ func TestAPauseEndsByItself(t *testing.T) {
 
 func TestAreasWidenOrSwitchOff(t *testing.T) {
 	clinic, moor := berlin, berlin.Offset(50_000, 0)
-	area := func(centre geo.Point, rule privacy.AreaRule) privacy.AreaFile {
-		file, ring := filepath.Join(t.TempDir(), "area.geojson"), ""
-		for _, corner := range [][2]geo.Meters{{-5, -5}, {-5, 5}, {5, 0}, {-5, -5}} {
-			p := centre.Offset(corner[0], corner[1])
-			ring += fmt.Sprintf(",[%f,%f]", p.Lon(), p.Lat())
-		}
-		require.NoError(t, os.WriteFile(file, []byte(`{"type":"Polygon","coordinates":[[`+ring[1:]+`]]}`), 0o600))
-		return privacy.AreaFile{File: file, Rule: rule}
-	}
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
 		outside := s.Join("outside", clinic.Offset(4000, 0))
 		patients, _ := crowd(s, "patient", 20, clinic)
@@ -103,9 +89,7 @@ func TestAreasWidenOrSwitchOff(t *testing.T) {
 
 		shepherd := s.Join("shepherd", moor)
 		assert.Equal(t, *people.CoordinatesOf(cloakOf(t, s, shepherd, moor, privacy.Wide)), shownAt(shepherd))
-	}, farAndFree, func(c *config.Config) {
-		c.Privacy.Areas = []privacy.AreaFile{area(clinic, privacy.RuleOff), area(moor, privacy.RuleWide)}
-	})
+	}, farAndFree, zone(t, clinic, privacy.RuleOff), zone(t, moor, privacy.RuleWide))
 }
 
 func TestErasureLeavesOnlyOthersBlocksAndProofOfConsent(t *testing.T) {

@@ -1,6 +1,7 @@
 package apptest
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -141,10 +142,25 @@ func (c *Client) Do(call string, body any) *Reply {
 	require.NoError(tb, err)
 	defer response.Body.Close()
 	reply := &Reply{Status: response.StatusCode, Header: response.Header, call: call, tb: tb}
+	if response.Header.Get("Content-Type") == "text/event-stream" {
+		reply.Body = firstEvent(tb, response.Body)
+		return reply
+	}
 	reply.Body, err = io.ReadAll(response.Body)
 	require.NoError(tb, err)
 	reply.checkAgainstSpec(request)
 	return reply
+}
+
+// firstEvent returns the data of the first event of a stream that may never end.
+func firstEvent(tb testing.TB, stream io.Reader) []byte {
+	for lines := bufio.NewReader(stream); ; {
+		line, err := lines.ReadBytes('\n')
+		require.NoError(tb, err)
+		if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok {
+			return data
+		}
+	}
 }
 
 // Reply is the server's answer.
