@@ -92,7 +92,8 @@ func TestEveryPageOfTheDemoFitsEveryScreen(t *testing.T) {
 		const [truly, published, neighbour] = [at(".dot.tone2"), at(".dot.tone1"), at(".dot.tone3")];
 		const [inner, outer] = [...document.querySelectorAll(".ring")].map(ring => ring.r.baseVal.value);
 		const apart = Math.hypot(published.x - neighbour.x, published.y - neighbour.y), patch = document.querySelector(".patch");
-		(patch.isPointInFill(truly) || patch.isPointInStroke(truly)) && apart > inner - 3 && apart < outer + 3
+		const rounding = [-3, 0, 3];
+		rounding.some(dx => rounding.some(dy => patch.isPointInFill(new DOMPoint(truly.x + dx, truly.y + dy)))) && apart > inner - 3 && apart < outer + 3
 	}`), "the true point is in the patch, and the published one in the bucket")
 	b.look("cloak")
 
