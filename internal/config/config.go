@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/caarlos0/env/v11"
@@ -98,7 +99,7 @@ func (c *Config) readFile(file string) error {
 	if err = decoder.Decode(c); err == nil && !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {
 		err = errors.New("there is more than one YAML document")
 	}
-	paths := []*string{&c.DataDir, &c.Server.TLSCert, &c.Server.TLSKey}
+	paths := []*string{&c.DataDir, &c.Server.TLSCert, &c.Server.TLSKey, &c.Valkey.CAFile}
 	for i := range c.Privacy.Areas {
 		paths = append(paths, &c.Privacy.Areas[i].File)
 	}
@@ -116,12 +117,22 @@ func (c *Config) readFile(file string) error {
 	return fmt.Errorf("%s: %s", file, goNames.ReplaceAllString(err.Error(), "is not a setting"))
 }
 
-func (c *Config) readEnvironment() error {
-	err := env.ParseWithOptions(c, env.Options{Prefix: "NEARBY_"})
-	if all, ok := errors.AsType[env.AggregateError](err); ok {
-		return fmt.Errorf("a NEARBY_ variable: %w", errors.Join(all.Errors...))
+// readEnvironment takes one variable at a time, so that an error can name it.
+func (c *Config) readEnvironment() (problems error) {
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		if !strings.HasPrefix(name, "NEARBY_") {
+			continue
+		}
+		err := env.ParseWithOptions(c, env.Options{Prefix: "NEARBY_", Environment: map[string]string{name: value}})
+		if all, ok := errors.AsType[env.AggregateError](err); ok {
+			if parse, ok := errors.AsType[env.ParseError](all.Errors[0]); ok {
+				err = parse.Err
+			}
+			problems = errors.Join(problems, fmt.Errorf("%s: %w", name, err))
+		}
 	}
-	return err
+	return problems
 }
 
 // Validate reports every setting that is wrong.
