@@ -69,14 +69,14 @@ func BenchmarkCluster(b *testing.B) {
 			prepare()
 			b.ReportAllocs()
 			b.ResetTimer()
-			before, trips, commands, entries := tiers(), n.wire.trips.Load(), n.wire.commands.Load(), n.wire.entries.Load()
+			before, trips, commands, members := tiers(), n.wire.trips.Load(), n.wire.commands.Load(), n.wire.members.Load()
 			together(b, b.N, work)
 			for i, after := range tiers() {
 				b.ReportMetric(float64((after-before[i]).Microseconds())/float64(b.N), [...]string{"node", "valkey", "postgres"}[i]+"-µs/op")
 			}
 			b.ReportMetric(float64(n.wire.trips.Load()-trips)/float64(b.N), "trips/op")
 			b.ReportMetric(float64(n.wire.commands.Load()-commands)/float64(b.N), "commands/op")
-			b.ReportMetric(float64(n.wire.entries.Load()-entries)/float64(b.N), "entries/op")
+			b.ReportMetric(float64(n.wire.members.Load()-members)/float64(b.N), "members/op")
 		})
 	}
 	enrolled := 0

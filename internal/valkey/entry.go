@@ -16,36 +16,63 @@ const (
 	regionLevel = 5
 )
 
-// An entry is a member of a cell's sorted set. All have score 0, so they sort by
-// their bytes, which no latitude or 52-bit score limits:
+// An entry lists one person in a cell:
 //
 //	point      5  the end of the cloaked point's geohash
-//	placement  8
+//	placement  8  at least 2
 //	version    4
 //	expiry     6  in milliseconds
 //	sealed    40  id, revision and mask, with placement and version as the nonce
+//	leaving    1  set during a move
 //
-// One that is leaving its point has a byte more. That makes 64, up to which the
-// server packs a small set.
+// All members of a cell's sorted set have score 0, so they sort by their bytes,
+// which no latitude or 52-bit score limits. A member is one entry, or a run: the
+// first point of a block, placement 0, and up to 32 entries of that block. A
+// member costs a search as much as ten entries in a run do.
 const (
 	pointEnd     = 5
 	placementEnd = pointEnd + 8
 	versionEnd   = placementEnd + 4
 	expiryEnd    = versionEnd + 6
 	entryTagSize = 12
-	entrySize    = expiryEnd + len(person.ID{}) + 8 + 8 + entryTagSize
+	sealedEnd    = expiryEnd + len(person.ID{}) + 8 + 8 + entryTagSize
+	entrySize    = sealedEnd + 1
+
+	// blockLevel gives blocks 76 m tall, which a city's centre about fills.
+	blockLevel = 18
 )
 
-// luaEntry reads those fields in a script.
+// luaEntry reads those fields, and defines edit(cell, name, change). That gives
+// change the entry which begins with name, if any. It returns nil to leave that as
+// it is, an empty string to remove it, or its replacement, which goes at the end of its run. A
+// cell with few people has no runs, so that the server can pack it.
 const luaEntry = `
 local function version(entry) return (struct.unpack('>I4', entry, 14)) end
 local function expiry(entry)
 	local high, low = struct.unpack('>I2I4', entry, 18)
 	return high * 4294967296 + low
 end
-local function isLeaving(entry) return #entry == 64 end
-local function leaving(entry, expiry)
-	return entry:sub(1, 17) .. struct.pack('>I2I4', math.floor(expiry / 4294967296), expiry % 4294967296) .. entry:sub(24) .. '!'
+local function isLeaving(entry) return entry:byte(64) == 1 end
+local function edit(cell, name, change)
+	local a, b = name:byte(1, 2)
+	local block = string.char(a, b - b % 16) .. '\0\0\0\0\0\0\0\0\0\0'
+	local run = redis.call('ZRANGE', cell, '[' .. block .. '\0', '(' .. block .. '\1', 'BYLEX')[1]
+	local at = run and run:find(name, 14, true)
+	local old = at and run:sub(at, at + 63) or redis.call('ZRANGE', cell, '[' .. name, '[' .. name .. '\255\255\255\255', 'BYLEX')[1]
+	local new = change(old)
+	if not new then return false end
+	local gone = {old}
+	if at then
+		gone, new = {run}, run:sub(1, at - 1) .. run:sub(at + 64) .. new
+	elseif new ~= '' and (run and #run < 32 * 64 or not run and redis.call('ZCARD', cell) >= 12) then
+		gone[#gone + 1], new = run, (run or block .. '\0') .. new
+	end
+	if #new >= 64 then redis.call('ZADD', cell, '0', new) end
+	if gone[1] then redis.call('ZREM', cell, unpack(gone)) end
+	return true
+end
+local function scrub(cell, entry, now)
+	edit(cell, entry:sub(1, 13), function(old) return old and expiry(old) <= now and '' end)
 end
 `
 
@@ -53,10 +80,9 @@ func appendPoint(dst []byte, bits uint64) []byte {
 	return order.AppendUint32(append(dst, byte(bits>>32)), uint32(bits))
 }
 
-// entryRange returns the bounds that hold any version of the record's entry, and no other.
-func (r *record) entryRange() (low, high string) {
-	prefix := order.AppendUint64(appendPoint([]byte{'['}, r.At.Hash().Bits()), r.placement)
-	return string(prefix), string(prefix) + "\xff\xff\xff\xff\xff"
+// entryName returns how every version of the record's entry begins, and no other.
+func (r *record) entryName() string {
+	return string(order.AppendUint64(appendPoint(nil, r.At.Hash().Bits()), r.placement))
 }
 
 func (s *Set) entry(r *record) string {
@@ -64,7 +90,7 @@ func (s *Set) entry(r *record) string {
 	expiry := r.Expires.UnixMilli()
 	b = order.AppendUint32(order.AppendUint16(order.AppendUint32(b, r.version), uint16(expiry>>32)), uint32(expiry))
 	b = order.AppendUint64(order.AppendUint64(append(b, r.ID[:]...), r.Profile.Revision), uint64(r.Profile.Mask()))
-	return string(s.entries.Seal(b[:expiryEnd], b[pointEnd:versionEnd], b[expiryEnd:], nil))
+	return string(append(s.entries.Seal(b[:expiryEnd], b[pointEnd:versionEnd], b[expiryEnd:], nil), 0))
 }
 
 // pointOf returns the geohash of an entry of the cell that holds inCell.
@@ -79,7 +105,7 @@ func expiryOf(entry string) int64 {
 // openEntry returns what is sealed in an entry, using scratch as its buffer.
 func (s *Set) openEntry(entry string, scratch *[entrySize]byte) (id person.ID, revision uint64, mask spatial.Mask, ok bool) {
 	copy(scratch[:], entry)
-	b, err := s.entries.Open(scratch[expiryEnd:expiryEnd], scratch[pointEnd:versionEnd], scratch[expiryEnd:], nil)
+	b, err := s.entries.Open(scratch[expiryEnd:expiryEnd], scratch[pointEnd:versionEnd], scratch[expiryEnd:sealedEnd], nil)
 	if err != nil {
 		return id, 0, 0, false
 	}

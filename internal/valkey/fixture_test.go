@@ -80,7 +80,7 @@ func (d *deployment) node() *node {
 // wire counts what a node sends to the real server, and lets a test step in before each round trip.
 type wire struct {
 	driver.Client
-	trips, commands, entries atomic.Int64
+	trips, commands, members atomic.Int64
 	before                   func() error
 }
 
@@ -110,7 +110,7 @@ func (w *wire) begin(commands int) error {
 func (w *wire) count(r driver.ValkeyResult) driver.ValkeyResult {
 	if reply, _ := r.ToMessage(); reply.IsArray() {
 		list, _ := reply.ToArray()
-		w.entries.Add(int64(len(list)))
+		w.members.Add(int64(len(list)))
 	}
 	return r
 }

@@ -34,6 +34,8 @@ type cached struct {
 	// whole is nil for most people, of whom a search needs only the revision.
 	whole  *presence.Profile
 	loaded bool
+	// rich says that the profile has tags, a card or blocks.
+	rich bool
 	// idle counts the sweeps since the row was last used.
 	idle uint8
 }
@@ -82,7 +84,9 @@ func (p *Profiles) recall(l *lookup, whole bool) (known bool) {
 	p.rows.View(l.id, func(c *cached) {
 		// A revision ahead of the cache's is a change made since this request's Sync.
 		if known = c.loaded && c.ticket > p.void.Load() && c.revision >= l.revision && (c.whole != nil || !whole); known {
-			c.idle, l.current, l.profile = 0, c.revision == l.revision, c.whole
+			if c.idle, l.current = 0, c.revision == l.revision; whole || c.rich {
+				l.profile = c.whole
+			}
 		}
 	})
 	return known
@@ -132,7 +136,7 @@ func (p *Profiles) reserve(id person.ID) (ticket uint64) {
 
 func (p *Profiles) keep(l *lookup, revision uint64) {
 	p.rows.View(l.id, func(c *cached) {
-		next := cached{ticket: l.ticket, revision: revision, whole: l.profile, loaded: true}
+		next := cached{ticket: l.ticket, revision: revision, whole: l.profile, loaded: true, rich: l.profile != nil && l.profile.Mask() != 0}
 		if c.ticket == l.ticket && p.grow(next.size()-c.size()) {
 			*c = next
 		}

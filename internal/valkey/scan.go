@@ -17,9 +17,9 @@ const (
 	maxSquares = 24
 	// maxPatches is the most that one round trip reads.
 	maxPatches = 96
-	// patchEntries is the most entries that a patch should hold. Smaller patches fit
-	// the circle better, but a command costs as much as a dozen entries.
-	patchEntries = 20
+	// A command costs as much as commandEntries in runs. So a patch is split only if it
+	// should hold more, and one command reads across a gap that should hold fewer.
+	commandEntries = 64
 )
 
 // patch is a square of the globe that a search has yet to read. One coarser than a
@@ -29,6 +29,8 @@ type patch struct {
 	cell geo.Cell
 	// overflows counts the reads around it that were cut short.
 	overflows int
+	// run limits a block to its run, once the rest of it has been split.
+	run bool
 	// first and last are the geohashes at its ends, once it is taken.
 	first, last uint64
 }
@@ -51,21 +53,24 @@ func area(c geo.Cell) density {
 }
 
 // consider adds a patch to those unread, if it could hold someone for the page.
-func (s *search) consider(c geo.Cell, overflows int) {
-	best, ok := s.page.Wants(c)
-	if !ok {
+func (s *search) consider(p patch) {
+	var ok bool
+	if p.best, ok = s.page.Wants(p.cell); !ok {
 		return
 	}
 	at := len(s.unread)
-	if at > 0 && s.unread[at-1].best < best {
-		at, _ = slices.BinarySearchFunc(s.unread, best, func(p patch, best geo.Rank) int { return cmp.Compare(best, p.best) })
+	if at > 0 && s.unread[at-1].best < p.best {
+		at, _ = slices.BinarySearchFunc(s.unread, p.best, func(other patch, best geo.Rank) int { return cmp.Compare(best, other.best) })
 	}
-	s.unread = slices.Insert(s.unread, at, patch{best: best, cell: c, overflows: overflows})
+	s.unread = slices.Insert(s.unread, at, p)
 }
 
 func (s *search) split(c geo.Cell, overflows int) {
 	for quadrant := range 4 {
-		s.consider(c.Child(quadrant), overflows)
+		s.consider(patch{cell: c.Child(quadrant), overflows: overflows})
+	}
+	if c.Level() == blockLevel {
+		s.consider(patch{cell: c, run: true})
 	}
 }
 
@@ -90,7 +95,7 @@ func (s *search) coarsest(reach geo.Rank) int {
 // a size that is worth one command.
 func (s *search) take(reach, width geo.Rank) {
 	coarsest := s.coarsest(reach)
-	most := min(max(patchEntries, s.density*density(min(width, reach))/2), 1024)
+	most := min(max(commandEntries, s.density*density(min(width, reach))/2), 1024)
 
 	for s.taken = s.taken[:0]; s.edge() <= reach && len(s.taken) < maxPatches; {
 		p := s.unread[len(s.unread)-1]
@@ -98,8 +103,10 @@ func (s *search) take(reach, width geo.Rank) {
 		var tooLarge bool
 		if level := p.cell.Level(); p.coarse() {
 			tooLarge = level < coarsest
-		} else {
-			tooLarge = level < geo.MaxLevel && area(p.cell)*s.density > most
+		} else if !p.run && level < geo.MaxLevel {
+			// What a block holds beyond its run is dearer to read.
+			expected := area(p.cell) * s.density
+			tooLarge = expected > most || level > blockLevel && expected > most/3
 		}
 		if tooLarge {
 			s.split(p.cell, p.overflows)
@@ -111,7 +118,8 @@ func (s *search) take(reach, width geo.Rank) {
 	slices.SortFunc(s.taken, func(a, b patch) int { return cmp.Compare(a.first, b.first) })
 }
 
-// stretch is patches that follow one another in one sorted set, and share a command.
+// stretch is patches that lie close in one sorted set, and share a command. What
+// it reads between them may be read again, and the page keeps it once.
 type stretch struct {
 	patches []patch
 	area    density
@@ -119,21 +127,30 @@ type stretch struct {
 	limit int
 }
 
+// bridges reports whether one command should read both a patch and the next.
+func (s *search) bridges(p, next *patch) bool {
+	if p.key() != next.key() || p.run || next.run {
+		return false
+	}
+	gap := density(next.first-p.last-1) / density(p.last-p.first+1)
+	return gap == 0 || !p.coarse() && p.cell.Level() <= blockLevel && gap*area(p.cell)*s.density < commandEntries
+}
+
 func (s *search) stretches(dst []stretch) []stretch {
 	for rest := s.taken; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n].first == rest[n-1].last+1 && rest[n].key() == rest[0].key() {
+		n, p := 1, &rest[0]
+		for n < len(rest) && s.bridges(&rest[n-1], &rest[n]) {
 			n++
 		}
-		st, overflows, indivisible := stretch{patches: rest[:n]}, 0, false
+		st := stretch{patches: rest[:n], area: area(p.cell) * density(rest[n-1].last-p.first+1) / density(p.last-p.first+1)}
+		overflows, indivisible := 0, p.run
 		for _, p := range st.patches {
-			st.area, overflows = st.area+area(p.cell), max(overflows, p.overflows)
-			indivisible = indivisible || p.cell.Level() == geo.MaxLevel
+			overflows, indivisible = max(overflows, p.overflows), indivisible || p.cell.Level() == geo.MaxLevel
 		}
 		switch {
 		case indivisible:
 			st.limit = -1
-		case rest[0].coarse():
+		case p.coarse():
 			st.limit = 96
 		default:
 			st.limit = int(min(3*st.area*s.density, 1<<14)+48) << overflows
@@ -144,17 +161,22 @@ func (s *search) stretches(dst []stretch) []stretch {
 }
 
 func (s *search) command(st *stretch) command {
-	first, last := st.patches[0].first, st.patches[len(st.patches)-1].last
-	from, limit := cellAt(s.space, first), strconv.Itoa(st.limit)
-	if st.patches[0].coarse() {
+	p, last := &st.patches[0], st.patches[len(st.patches)-1].last
+	from, limit := cellAt(s.space, p.first), strconv.Itoa(st.limit)
+	if p.coarse() {
 		low, high := "["+from.listing(), "["+cellAt(s.space, last).listing()
 		return plain("ZRANGE", s.set.buckets[from.region()].directory, low, high, "BYLEX", "LIMIT", "0", limit)
 	}
-	// No placement and version are all ones, so the high bound is past any entry at its point.
-	b := append(make([]byte, 0, 2+pointEnd+versionEnd), '[')
-	b = append(appendPoint(append(appendPoint(b, first), '['), last), "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"...)
-	bounds := string(b)
-	return plain("ZRANGE", s.set.cellKey(from), bounds[:1+pointEnd], bounds[1+pointEnd:], "BYLEX", "LIMIT", "0", limit)
+	// Placement 1 lies between a run and the entries at its first point. No version is all ones.
+	lowest, highest := uint64(0), uint64(math.MaxUint64)
+	if p.run {
+		last, highest = p.first, 1
+	} else if p.cell.Level() > blockLevel {
+		lowest = 1
+	}
+	b := order.AppendUint64(appendPoint(append(make([]byte, 0, 2+placementEnd+versionEnd), '['), p.first), lowest)
+	bounds := string(order.AppendUint32(order.AppendUint64(appendPoint(append(b, '['), last), highest), math.MaxUint32))
+	return plain("ZRANGE", s.set.cellKey(from), bounds[:len(b)], bounds[len(b):], "BYLEX", "LIMIT", "0", limit)
 }
 
 // read makes one round trip for the patches within reach, and updates the density
@@ -182,8 +204,9 @@ func (s *search) read(ctx context.Context, reach, width geo.Rank) (crowded bool,
 		case st.patches[0].coarse():
 			s.noteCells(members)
 		default:
-			s.noteEntries(members, st.patches[0].first)
-			entries, covered = entries+density(len(members)), covered+st.area
+			if count := s.noteEntries(members, st.patches[0].first); !st.patches[0].run {
+				entries, covered = entries+density(count), covered+st.area
+			}
 		}
 	}
 	if crowd > 0 {
@@ -212,19 +235,25 @@ func (s *search) overflow(st *stretch, lastRead *driver.ValkeyMessage) density {
 func (s *search) noteCells(listings []driver.ValkeyMessage) {
 	for i := range listings {
 		if text, _ := listings[i].ToString(); len(text) == listingSize {
-			s.consider(geo.HashFromBits(parseListing(text).bits()).Cell(cellLevel), 0)
+			s.consider(patch{cell: geo.HashFromBits(parseListing(text).bits()).Cell(cellLevel)})
 		}
 	}
 }
 
-func (s *search) noteEntries(entries []driver.ValkeyMessage, inCell uint64) {
-	for i := range entries {
-		switch entry, _ := entries[i].ToString(); {
-		case len(entry) < entrySize || expired(expiryOf(entry), s.query.Now):
-		case len(entry) == entrySize:
-			s.propose(entry, geo.HashFromBits(pointOf(entry, inCell)))
-		default:
-			s.leaving = append(s.leaving, entry)
+func (s *search) noteEntries(members []driver.ValkeyMessage, inCell uint64) (count int) {
+	now := s.query.Now.UnixMilli()
+	for i := range members {
+		member, _ := members[i].ToString()
+		count += len(member) / entrySize
+		for rest := member[len(member)%entrySize:]; rest != ""; rest = rest[entrySize:] {
+			switch entry := rest[:entrySize]; {
+			case expiryOf(entry) <= now:
+			case entry[sealedEnd] == 0:
+				s.propose(entry, geo.HashFromBits(pointOf(entry, inCell)))
+			default:
+				s.leaving = append(s.leaving, entry)
+			}
 		}
 	}
+	return count
 }

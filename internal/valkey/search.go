@@ -97,7 +97,7 @@ func (s *search) wanted() density {
 }
 
 func (s *search) fill(ctx context.Context) error {
-	s.consider(geo.Cell{}, 0)
+	s.consider(patch{})
 	width := geo.Rank(s.wanted() / s.density)
 	reach := s.query.After.Rank + width
 	for len(s.unread) > 0 && s.found < s.query.Limit {

@@ -42,7 +42,7 @@ func TestATypicalSearchMakesAtMostThreeRoundTripsAndReadsLittle(t *testing.T) {
 			for i, m := range members[:warm+searches] {
 				if i == warm {
 					typical = 0
-					n.wire.entries.Store(0)
+					n.wire.members.Store(0)
 					n.wire.commands.Store(0)
 				}
 				// The Sync, and any load of the caller's own profile, run alongside Enter's one trip.
@@ -56,9 +56,9 @@ func TestATypicalSearchMakesAtMostThreeRoundTripsAndReadsLittle(t *testing.T) {
 					typical++
 				}
 			}
-			t.Logf("%d of %d in three trips, with %d commands and %d entries each", typical, searches, n.wire.commands.Load()/searches, n.wire.entries.Load()/searches)
+			t.Logf("%d of %d in three trips, with %d commands and %d members each", typical, searches, n.wire.commands.Load()/searches, n.wire.members.Load()/searches)
 			assert.Greater(t, typical, searches*9/10)
-			assert.Less(t, n.wire.entries.Load(), int64(searches*150))
+			assert.Less(t, n.wire.members.Load(), int64(searches*150))
 			assert.Less(t, n.wire.commands.Load(), int64(searches*25))
 		})
 	}

@@ -10,11 +10,16 @@ import (
 const sweepBatch = "500"
 
 var (
-	// Keys: cell, lease. Arguments: a range, now. It removes what has expired there.
+	// Keys: cell, lease. Arguments: now, and an entry's name, or none for the whole
+	// cell. It removes what has expired.
 	scrubScript = newScript(luaEntry + `
-local now = ARGV[3] + 0
-for _, entry in ipairs(redis.call('ZRANGE', KEYS[1], ARGV[1], ARGV[2], 'BYLEX')) do
-	if expiry(entry) <= now then redis.call('ZREM', KEYS[1], entry) end
+local now = ARGV[1] + 0
+if ARGV[2] then return scrub(KEYS[1], ARGV[2], now) end
+for _, member in ipairs(redis.call('ZRANGE', KEYS[1], 0, -1)) do
+	for at = #member % 64 + 1, #member, 64 do
+		local entry = member:sub(at, at + 63)
+		if expiry(entry) <= now then scrub(KEYS[1], entry, now) end
+	end
 end
 if (redis.call('GET', KEYS[2]) or 0) + 0 <= now then redis.call('DEL', KEYS[2]) end`)
 
@@ -65,13 +70,13 @@ func (s *Set) sweepOnce(ctx context.Context, list []*bucket, now time.Time) (bus
 func (s *Set) free(ctx context.Context, b *bucket, due []string, now time.Time) error {
 	var aliases []alias
 	var reads, scrubs, deletions []command
-	scrub := func(c cell, low, high string) {
+	scrub := func(c cell, entry ...string) {
 		key := s.cellKey(c)
-		scrubs = append(scrubs, scrubScript.call(2, key, leaseKey(key), low, high, millis(now)))
+		scrubs = append(scrubs, scrubScript.call(2, append([]string{key, leaseKey(key), millis(now)}, entry...)...))
 	}
 	for _, name := range due {
 		if len(name) == listingSize {
-			scrub(parseListing(name), "-", "+")
+			scrub(parseListing(name))
 			deletions = append(deletions, delistScript.call(2, b.directory, b.due, name, millis(now)))
 		} else {
 			who := alias([]byte(name))
@@ -85,8 +90,7 @@ func (s *Set) free(ctx context.Context, b *bucket, due []string, now time.Time) 
 			continue
 		}
 		if r.Listed {
-			low, high := r.entryRange()
-			scrub(s.cellOf(&r), low, high)
+			scrub(s.cellOf(&r), r.entryName())
 		}
 		deletions = append(deletions, s.deletion(aliases[i], &r))
 	}

@@ -32,14 +32,15 @@ const (
 )
 
 var (
-	// Keys: cell, fence. Arguments: the entry's range, the fence's life, and the latest
+	// Keys: cell, fence. Arguments: the entry's name, the fence's life, and the latest
 	// expiry of an entry that is to stay as leaving. Without that, it goes at once.
 	fenceScript = newScript(luaEntry + `
-redis.call('SET', KEYS[2], '', 'PX', ARGV[3])
-local entry = redis.call('ZRANGE', KEYS[1], ARGV[1], ARGV[2], 'BYLEX')[1]
-if not entry or ARGV[4] and isLeaving(entry) then return end
-if ARGV[4] then redis.call('ZADD', KEYS[1], '0', leaving(entry, math.min(expiry(entry), ARGV[4] + 0))) end
-redis.call('ZREM', KEYS[1], entry)`)
+redis.call('SET', KEYS[2], '', 'PX', ARGV[2])
+edit(KEYS[1], ARGV[1], function(old)
+	if not old or not ARGV[3] then return old and '' end
+	local ends = math.min(expiry(old), ARGV[3] + 0)
+	return not isLeaving(old) and old:sub(1, 17) .. struct.pack('>I2I4', math.floor(ends / 4294967296), ends % 4294967296) .. old:sub(24, 63) .. '\1'
+end)`)
 
 	// Keys: records, due. Arguments: alias, the stamp expected, and unless the record
 	// is to go, its value, expiry and life. It returns nil, or else what is there instead.
@@ -56,19 +57,19 @@ else
 	redis.call('ZREM', KEYS[2], ARGV[1])
 end`)
 
-	// Keys: cell, fence, lease. Arguments: the entry's range, the entry, now, its life.
+	// Keys: cell, fence, lease. Arguments: the entry, now, its life.
 	// A failover can leave an entry with no record, which no sweep finds while the
-	// cell is in use. So a write also checks one at random.
+	// cell is in use. So a write also checks the oldest entry of a random member.
 	listScript = newScript(luaKeep + luaEntry + `
-if redis.call('EXISTS', KEYS[2]) == 1 then return 'refused' end
-local old = redis.call('ZRANGE', KEYS[1], ARGV[1], ARGV[2], 'BYLEX')[1]
-if old and (isLeaving(old) or version(old) >= version(ARGV[3])) then return 'refused' end
-redis.call('ZADD', KEYS[1], '0', ARGV[3])
-if old then redis.call('ZREM', KEYS[1], old) end
-keep(KEYS[1], ARGV[5])
+local entry, now = ARGV[1], ARGV[2] + 0
+if redis.call('EXISTS', KEYS[2]) == 1 or not edit(KEYS[1], entry:sub(1, 13), function(old)
+	return not (old and (isLeaving(old) or version(old) >= version(entry))) and entry
+end) then return 'refused' end
+keep(KEYS[1], ARGV[3])
 local other = redis.call('ZRANDMEMBER', KEYS[1])
-if expiry(other) <= ARGV[4] + 0 then redis.call('ZREM', KEYS[1], other) end
-if (redis.call('GET', KEYS[3]) or 0) + 0 < expiry(ARGV[3]) then return 'unleased' end`)
+other = other:sub(#other % 64 + 1, #other % 64 + 64)
+if expiry(other) <= now then scrub(KEYS[1], other, now) end
+if (redis.call('GET', KEYS[3]) or 0) + 0 < expiry(entry) then return 'unleased' end`)
 
 	// Keys: directory, due. Arguments: listing, the lease's end, its life.
 	leaseScript = newScript(luaKeep + `
@@ -142,8 +143,7 @@ func (s *Set) write(ctx context.Context, id person.ID, now time.Time, decide fun
 			}
 			s.remember(id, next.sealed)
 			if fenced, err = s.list(ctx, &next, now); err == nil && old.Listed && next.Listed && old.placement != next.placement {
-				low, high := old.entryRange()
-				_, err = s.client.do(ctx, plain("ZREMRANGEBYLEX", s.cellKey(s.cellOf(&old)), low, high))
+				_, err = s.client.do(ctx, s.fence(&old))
 			}
 			if err != nil || !fenced {
 				return err
@@ -166,11 +166,9 @@ func (s *Set) swap(ctx context.Context, who alias, old, next *record, fenced boo
 	if old.Listed && next.Listed && old.At == next.At && old.Space == next.Space && !fenced && old.version < math.MaxUint32-2*maxStep {
 		next.placement, next.version = old.placement, old.version+1+rand.Uint32N(maxStep)
 	} else {
-		next.placement, next.version = rand.Uint64(), rand.Uint32()/2
+		next.placement, next.version = rand.Uint64()|2, rand.Uint32()/2
 		if old.Listed {
-			key := s.cellKey(s.cellOf(old))
-			low, high := old.entryRange()
-			fence := fenceScript.call(2, key, fenceKey(key, old), low, high, fenceMillis)
+			fence := s.fence(old)
 			if next.Listed {
 				fence.words = append(fence.words, millis(now.Add(leavingFor)))
 			}
@@ -191,6 +189,11 @@ func (s *Set) swap(ctx context.Context, who alias, old, next *record, fenced boo
 	return textOf(&results[0]), isNil(&results[0]), nil
 }
 
+func (s *Set) fence(old *record) command {
+	key := s.cellKey(s.cellOf(old))
+	return fenceScript.call(2, key, fenceKey(key, old), old.entryName(), fenceMillis)
+}
+
 func (s *Set) deletion(who alias, old *record) command {
 	b := &s.buckets[who.bucket()]
 	return swapScript.call(2, b.records, b.due, string(who[:]), stampOf(old.sealed))
@@ -203,8 +206,7 @@ func (s *Set) list(ctx context.Context, r *record, now time.Time) (refused bool,
 	}
 	c := s.cellOf(r)
 	key := s.cellKey(c)
-	low, high := r.entryRange()
-	outcome, err := s.client.text(ctx, listScript.call(3, key, fenceKey(key, r), leaseKey(key), low, high, s.entry(r), millis(now), ttl(r.Expires.Sub(now))))
+	outcome, err := s.client.text(ctx, listScript.call(3, key, fenceKey(key, r), leaseKey(key), s.entry(r), millis(now), ttl(r.Expires.Sub(now))))
 	if outcome != "unleased" {
 		return outcome == "refused", err
 	}

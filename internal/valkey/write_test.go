@@ -23,12 +23,14 @@ func points(hits []presence.Hit) (at []privacy.Cloaked) {
 }
 
 // entries counts what the cells hold, whether or not a search would return it.
-func (n *node) entries(tb testing.TB) (count int64) {
+func (n *node) entries(tb testing.TB) (count int) {
 	for _, key := range n.stored(tb) {
 		if len(key)-strings.IndexByte(key, '}')-1 == len(spaceAlias{}) {
-			size, err := n.wire.Do(tb.Context(), n.wire.B().Zcard().Key(key).Build()).AsInt64()
+			members, err := n.wire.Do(tb.Context(), n.wire.B().Zrange().Key(key).Min("0").Max("-1").Build()).AsStrSlice()
 			require.NoError(tb, err)
-			count += size
+			for _, member := range members {
+				count += len(member) / entrySize
+			}
 		}
 	}
 	return count
@@ -168,4 +170,34 @@ func TestAnEntryThatLostItsRecordIsRemovedOnceExpired(t *testing.T) {
 		require.NoError(t, n.Put(t.Context(), neighbour, start.Add(2*time.Hour)))
 	}
 	assert.EqualValues(t, 1, n.entries(t))
+}
+
+func TestACrowdMovesAndLeavesWithoutATrace(t *testing.T) {
+	d, r := onCluster(t), rand.New(rand.NewPCG(1, 1))
+	n, members := d.node(), make([]presence.Member, 400)
+	for i := range members {
+		members[i] = memberAt(i, gaussian(r, paris, 50))
+	}
+	d.add(n, members...)
+	for i := range members {
+		switch m := &members[i]; i % 4 {
+		case 0:
+			m.At = cloaked(gaussian(r, paris, 50))
+		case 1:
+			m.Listed = false
+		case 2:
+			m.Expires = start.Add(3 * time.Hour)
+		}
+	}
+	d.add(n, members...)
+	assert.Equal(t, 300, n.entries(t))
+	q := presence.Query{Origin: paris.Hash(), Radius: 1000, Limit: 400, Now: start}
+	got, err := n.Nearest(t.Context(), q, nil)
+	require.NoError(t, err)
+	assert.Equal(t, bruteForce(members, q), got)
+
+	require.NoError(t, n.Sweep(t.Context(), start.Add(2*time.Hour)))
+	assert.Equal(t, 100, n.entries(t))
+	require.NoError(t, n.Sweep(t.Context(), start.Add(4*time.Hour)))
+	assert.Empty(t, n.lasting(t))
 }
