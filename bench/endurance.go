@@ -62,7 +62,7 @@ func (b *bench) soak() {
 		return func(i int) (err error) {
 			token, at := localToken(fmt.Sprint("visitor", i), 0), places[i%len(places)]
 			for _, r := range [][2]string{
-				{"PUT /v1/me/consents/nearby", `{"notice_version":"1"}`}, {"PUT /v1/me/position", position(at)}, {"POST /v1/nearby", searchBody},
+				{"PUT /v1/me/consents/nearby", agree}, {"PUT /v1/me/position", position(at)}, {"POST /v1/nearby", searchBody},
 				{"PUT /v1/me/position", position(at.Offset(200, 0))}, {"PATCH /v1/me", `{"tags":["new"],"card":{"nickname":"Visitor"}}`},
 				{"PUT /v1/me/blocks/" + n.id(i).String(), ""}, {"POST /v1/nearby", searchBody},
 				{[]string{"DELETE /v1/me", "DELETE /v1/me/consents/nearby", "DELETE /v1/me/position", "POST /v1/me/heartbeat"}[i%4], ""},

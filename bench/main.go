@@ -21,6 +21,7 @@ import (
 
 var suites = map[string]func(*bench){
 	"town": (*bench).town, "city": (*bench).city, "shapes": (*bench).shapes, "world": (*bench).world,
+	"places": (*bench).places, "cluster": (*bench).cluster, "routes": (*bench).routes,
 	"cores": (*bench).cores, "expiry": (*bench).expiry, "overload": (*bench).overload, "soak": (*bench).soak,
 }
 
@@ -67,7 +68,6 @@ func main() {
 
 // run reports whether every target was met.
 func (b *bench) run() bool {
-	debug.SetGCPercent(400)
 	b.dir = must(os.MkdirTemp("", "nearby-bench-"))
 	defer os.RemoveAll(b.dir)
 	b.binary = filepath.Join(b.dir, "nearby")

@@ -125,9 +125,9 @@ func (b *bench) serve(p *population, by issuer, env ...string) *node {
 func (n *node) arrive() {
 	progress("placing %d people", len(n.at))
 	backend := staffToken(authz.Service)
-	pipeline(n.addr, len(n.at), func(i int) []byte {
+	inLanes(2*connections, n.addr, len(n.at), func(i int) []byte {
 		return request("PUT /v1/me/position", backend, position(n.at[i]), api.HeaderSubject+": "+subject(i))
-	}, readHTTP)
+	})
 }
 
 func (n *node) pids() []int { return append(n.stores(), n.pid) }

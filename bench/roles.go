@@ -25,6 +25,7 @@ import (
 
 	"nearby/internal/app"
 	"nearby/internal/config"
+	"nearby/internal/heap"
 	"nearby/internal/httpapi"
 )
 
@@ -93,6 +94,7 @@ const clockStep = 8 * time.Minute
 func playNode(settings, profiles string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
+	heap.Tune()
 	var ahead atomic.Int64
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGUSR1)

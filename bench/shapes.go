@@ -59,7 +59,7 @@ func (b *bench) shapes() {
 // emptyRegion searches 500 km about a newcomer who has only the city, 560 km off, for company.
 func (n *node) emptyRegion() *target {
 	token := localToken("hermit", 0)
-	n.call("PUT /v1/me/consents/nearby", token, `{"notice_version":"1"}`)
+	n.call("PUT /v1/me/consents/nearby", token, agree)
 	n.call("PUT /v1/me/position", token, position(cityCentre.Offset(-250_000, -500_000)))
 	return n.target("An empty region, within 500 km", [][]byte{request("POST /v1/nearby", token, `{"radius_m":500000}`)}, `{"people":[]}`)
 }
@@ -67,7 +67,7 @@ func (n *node) emptyRegion() *target {
 // blocker searches as a caller who has blocked 5,000 people.
 func (n *node) blocker(name string, caller int, choose func(token string, count int) []string) *target {
 	token := localToken(fmt.Sprint("blocker", caller), 0)
-	n.call("PUT /v1/me/consents/nearby", token, `{"notice_version":"1"}`)
+	n.call("PUT /v1/me/consents/nearby", token, agree)
 	n.call("PUT /v1/me/position", token, position(cityCentre))
 	ids := choose(token, min(5000, len(n.at)/10))
 	pipeline(n.addr, len(ids), func(i int) []byte { return request("PUT /v1/me/blocks/"+ids[i], token, "") }, readHTTP)

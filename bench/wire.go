@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -154,4 +155,15 @@ func pipeline(addr string, n int, build func(i int) []byte, read func(*conn) err
 func readHTTP(c *conn) error {
 	_, err := c.reply()
 	return err
+}
+
+// inLanes shares n requests among pipelines, for a server that waits on a disk or on other servers.
+func inLanes(lanes int, addr string, n int, build func(i int) []byte) {
+	var wg sync.WaitGroup
+	for lane := range lanes {
+		wg.Go(func() {
+			pipeline(addr, (n-lane+lanes-1)/lanes, func(i int) []byte { return build(i*lanes + lane) }, readHTTP)
+		})
+	}
+	wg.Wait()
 }
