@@ -816,7 +816,7 @@ type Overview struct {
 	OnRecord int           `json:"on_record"`
 	Present  int           `json:"present"`
 
-	// Returns Summed over the days.
+	// Returns Summed over the days, and at least the last 90.
 	Returns []ReturnCount `json:"returns"`
 
 	// Uniques Estimates for one day, and for the 7 and 30 days that end with it.

@@ -1217,7 +1217,7 @@ components:
         on_record: { type: integer }
         cases: { $ref: "#/components/schemas/CaseCounts" }
         uniques: { $ref: "#/components/schemas/UniquePeople" }
-        returns: { type: array, items: { $ref: "#/components/schemas/ReturnCount" }, description: "Summed over the days." }
+        returns: { type: array, items: { $ref: "#/components/schemas/ReturnCount" }, description: "Summed over the days, and at least the last 90." }
         days: { type: array, items: { $ref: "#/components/schemas/OverviewDay" }, description: "In UTC, ending with today." }
     AuditEntry:
       type: object

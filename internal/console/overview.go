@@ -26,12 +26,10 @@ func (c *Console) overview(v *visit) error {
 	if !slices.Contains(spans, span) {
 		return fault.Field("days", "must be one of %v", spans)
 	}
-	// Return rates always cover the longest span: no day of the last 30 is 30 days old.
-	o, err := c.Staff.Overview(v.ctx, v.Caller, slices.Max(spans))
+	o, err := c.Staff.Overview(v.ctx, v.Caller, span)
 	if err != nil {
 		return err
 	}
-	o.Days = o.Days[len(o.Days)-span:]
 	days := make([]time.Time, len(o.Days))
 	for i, d := range o.Days {
 		days[i] = d.Date

@@ -9,6 +9,7 @@ import (
 	"nearby/api"
 	"nearby/internal/fault"
 	"nearby/internal/geo"
+	"nearby/internal/jsonout"
 	"nearby/internal/places"
 )
 
@@ -65,7 +66,7 @@ func (s *placeStyle) replyPage(c echo.Context, matches []places.Match, next []by
 		}
 		lead := `],"missing":[`
 		for _, id := range missing {
-			b, lead = appendString(append(b, lead...), id), ","
+			b, lead = jsonout.String(append(b, lead...), id), ","
 		}
 		return append(appendCursor(append(b, ']'), next), '}')
 	})
@@ -79,10 +80,10 @@ func (s *placeStyle) append(b []byte, m places.Match) []byte {
 	}
 	b = append(append(append(b, `,"geohash":"`...), m.Point().Hash().Text(12)...), '"')
 	if s.measured {
-		b = places.AppendNumber(append(b, `,"distance_m":`...), math.Round(float64(m.Distance)*1e3)/1e3)
+		b = jsonout.Number(append(b, `,"distance_m":`...), math.Round(float64(m.Distance)*1e3)/1e3)
 	}
 	if s.unit != 0 {
-		b = places.AppendNumber(append(b, `,"distance":`...), math.Round(float64(m.Distance/s.unit)*1e6)/1e6)
+		b = jsonout.Number(append(b, `,"distance":`...), math.Round(float64(m.Distance/s.unit)*1e6)/1e6)
 	}
 	if s.geoJSON {
 		b = append(b, '}')

@@ -9,6 +9,7 @@ import (
 
 	"nearby/api"
 	"nearby/internal/geo"
+	"nearby/internal/jsonout"
 	"nearby/internal/people"
 	"nearby/internal/presence"
 	"nearby/internal/privacy"
@@ -54,7 +55,7 @@ func replyReceipt(c echo.Context, r people.Receipt) error {
 		b = append(append(b, `{"result":"`...), r.Outcome...)
 		b = strconv.AppendBool(append(b, `","visible":`...), r.Unseen == "")
 		if r.Unseen != "" {
-			b = appendString(append(b, `,"reason":`...), string(r.Unseen))
+			b = jsonout.String(append(b, `,"reason":`...), string(r.Unseen))
 		}
 		return append(strconv.AppendInt(append(b, `,"expires_in_s":`...), int64(r.Remaining/time.Second), 10), '}')
 	})
@@ -108,8 +109,8 @@ func appendNeighbours(b []byte, list []people.Neighbour) []byte {
 			b = append(append(b, `,"card":`...), n.Card...)
 		}
 		if n.Identity.Subject != "" {
-			b = appendString(append(b, `,"issuer":`...), n.Identity.Issuer)
-			b = appendString(append(b, `,"subject":`...), n.Identity.Subject)
+			b = jsonout.String(append(b, `,"issuer":`...), n.Identity.Issuer)
+			b = jsonout.String(append(b, `,"subject":`...), n.Identity.Subject)
 		}
 		b = append(b, '}')
 	}

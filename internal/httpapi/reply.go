@@ -52,17 +52,6 @@ func send(c echo.Context, body []byte) error {
 	return nil
 }
 
-// appendString appends text as a JSON string.
-func appendString(dst []byte, text string) []byte {
-	for i := range len(text) {
-		if b := text[i]; b < ' ' || b > '~' || b == '"' || b == '\\' || b == '<' || b == '>' || b == '&' {
-			quoted, _ := json.Marshal(text) // any string can be encoded
-			return append(dst, quoted...)
-		}
-	}
-	return append(append(append(dst, '"'), text...), '"')
-}
-
 // optional returns nil for a zero value, which leaves the field out of a reply.
 func optional[T comparable](v T) *T {
 	if v == *new(T) {

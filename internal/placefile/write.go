@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"nearby/internal/geo"
+	"nearby/internal/jsonout"
 	"nearby/internal/places"
 )
 
@@ -40,15 +41,15 @@ func writeGeoJSON(w io.Writer, source Source) error {
 	properties := map[string]string{}
 	err := source(func(p places.Place) error {
 		line := p.AppendFeature(append(out.AvailableBuffer(), lead...), geo.WGS84)
-		line = places.AppendQuoted(append(line, `"name":`...), p.Name())
+		line = jsonout.String(append(line, `"name":`...), p.Name())
 		if radius := p.DeliveryRadius(); radius > 0 {
-			line = places.AppendNumber(append(line, `,"delivery_radius_m":`...), float64(radius))
+			line = jsonout.Number(append(line, `,"delivery_radius_m":`...), float64(radius))
 		}
 		for name, value := range p.Attributes() {
 			if properties[name] == "" {
 				properties[strings.Clone(name)] = exportHeader(name, false)
 			}
-			line = append(append(places.AppendQuoted(append(line, ','), properties[name]), ':'), value.JSON()...)
+			line = append(append(jsonout.String(append(line, ','), properties[name]), ':'), value.JSON()...)
 		}
 		lead = ",\n"
 		_, err := out.Write(append(line, "}}"...))

@@ -2,9 +2,7 @@ package places
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -57,14 +55,6 @@ func TestMemoryFollowsTheLivePlaces(t *testing.T) {
 		require.NoError(t, c.delete(id))
 	}
 	assert.Less(t, held(), chunkBytes)
-}
-
-func TestNumbersPrintAsStrconvDoes(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2))
-	for range 50000 {
-		f := float64(r.Int64N(int64(math.Pow10(1+r.IntN(17))))*int64(2*r.IntN(2)-1)) / math.Pow10(r.IntN(10))
-		require.Equal(t, "0"+strconv.FormatFloat(f, 'f', -1, 64), string(AppendNumber([]byte("0"), f)))
-	}
 }
 
 // With this many attributes every mask is full, so the index offers only false hits at first.

@@ -5,6 +5,7 @@ import (
 
 	"nearby/internal/fault"
 	"nearby/internal/geo"
+	"nearby/internal/jsonout"
 )
 
 // Document is a place as JSON gives it. Place.AppendJSON writes one.
@@ -39,17 +40,17 @@ func (d *Document) Place(datum geo.Datum) (Place, error) {
 // that the caller can add more.
 func (p Place) AppendJSON(dst []byte, datum geo.Datum) []byte {
 	at := p.PointIn(datum)
-	dst = AppendQuoted(append(dst, `"id":`...), p.ID())
-	dst = AppendNumber(append(dst, `,"lat":`...), float64(at.Lat()))
-	dst = AppendNumber(append(dst, `,"lon":`...), float64(at.Lon()))
+	dst = jsonout.String(append(dst, `"id":`...), p.ID())
+	dst = jsonout.Number(append(dst, `,"lat":`...), float64(at.Lat()))
+	dst = jsonout.Number(append(dst, `,"lon":`...), float64(at.Lon()))
 	return p.AppendProperties(append(dst, ','))
 }
 
 // AppendProperties is AppendJSON without the id and coordinates.
 func (p Place) AppendProperties(dst []byte) []byte {
-	dst = AppendQuoted(append(dst, `"name":`...), p.Name())
+	dst = jsonout.String(append(dst, `"name":`...), p.Name())
 	if radius := p.DeliveryRadius(); radius > 0 {
-		dst = AppendNumber(append(dst, `,"delivery_radius_m":`...), float64(radius))
+		dst = jsonout.Number(append(dst, `,"delivery_radius_m":`...), float64(radius))
 	}
 	dst = append(dst, `,"attributes":{`...)
 	start := len(dst)
@@ -57,7 +58,7 @@ func (p Place) AppendProperties(dst []byte) []byte {
 		if len(dst) > start {
 			dst = append(dst, ',')
 		}
-		dst = append(append(AppendQuoted(dst, name), ':'), value.json...)
+		dst = append(append(jsonout.String(dst, name), ':'), value.json...)
 	}
 	return append(dst, '}')
 }
@@ -66,9 +67,9 @@ func (p Place) AppendProperties(dst []byte) []byte {
 // members of its properties, and then "}}".
 func (p Place) AppendFeature(dst []byte, datum geo.Datum) []byte {
 	at := p.PointIn(datum)
-	dst = AppendQuoted(append(dst, `{"type":"Feature","id":`...), p.ID())
-	dst = AppendNumber(append(dst, `,"geometry":{"type":"Point","coordinates":[`...), float64(at.Lon()))
-	dst = AppendNumber(append(dst, ','), float64(at.Lat()))
+	dst = jsonout.String(append(dst, `{"type":"Feature","id":`...), p.ID())
+	dst = jsonout.Number(append(dst, `,"geometry":{"type":"Point","coordinates":[`...), float64(at.Lon()))
+	dst = jsonout.Number(append(dst, ','), float64(at.Lat()))
 	return append(dst, `]},"properties":{`...)
 }
 

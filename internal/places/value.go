@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"nearby/internal/fault"
+	"nearby/internal/jsonout"
 )
 
 // MaxValueDepth is how deeply lists and objects may nest in a value.
@@ -35,7 +36,7 @@ const (
 
 // Text returns a text value. Accents compare equal however they were typed.
 func Text(s string) Value {
-	return Value{string(AppendQuoted(make([]byte, 0, 64), norm.NFC.String(s)))}
+	return Value{string(jsonout.String(make([]byte, 0, 64), norm.NFC.String(s)))}
 }
 
 // Number returns a numeric value, or no value if f is not finite.
@@ -43,7 +44,7 @@ func Number(f float64) Value {
 	if math.IsNaN(f) || math.IsInf(f, 0) {
 		return Value{}
 	}
-	return Value{string(AppendNumber(make([]byte, 0, 32), f))}
+	return Value{string(jsonout.Number(make([]byte, 0, 32), f))}
 }
 
 // Bool returns a boolean value.
@@ -203,37 +204,4 @@ func (v Value) members() iter.Seq[Value] {
 			}
 		}
 	}
-}
-
-// AppendQuoted appends valid UTF-8 text as a JSON string.
-func AppendQuoted(dst []byte, s string) []byte {
-	for i := range len(s) {
-		if c := s[i]; c < ' ' || c == '"' || c == '\\' {
-			quoted, _ := json.Marshal(s) // a string always encodes
-			return append(dst, quoted...)
-		}
-	}
-	return append(append(append(dst, '"'), s...), '"')
-}
-
-// AppendNumber appends the shortest JSON number that reads back as f, which must be finite.
-func AppendNumber(dst []byte, f float64) []byte {
-	size := math.Abs(f)
-	// Most coordinates and distances have few decimals, and whole numbers print far quicker.
-	const scale = 1e7
-	if scaled := math.Round(size * scale); size < 1e8 && scaled/scale == size {
-		if f < 0 {
-			dst = append(dst, '-')
-		}
-		dst = strconv.AppendUint(dst, uint64(scaled)/scale, 10)
-		point := len(dst)
-		dst = strconv.AppendUint(dst, scale+uint64(scaled)%scale, 10)
-		dst[point] = '.'
-		return bytes.TrimSuffix(bytes.TrimRight(dst, "0"), []byte("."))
-	}
-	format := byte('f')
-	if size >= 1e21 || size < 1e-9 {
-		format = 'e'
-	}
-	return strconv.AppendFloat(dst, f, format, -1, 64)
 }

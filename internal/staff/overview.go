@@ -19,6 +19,8 @@ import (
 const (
 	DefaultOverviewDays = 30
 	MaxOverviewDays     = 366
+	// returnDays is the least that return rates cover: no day of the last 30 is 30 days old.
+	returnDays = 90
 )
 
 // Overview is the deployment in figures. It names nobody and no place.
@@ -28,7 +30,7 @@ type Overview struct {
 	Cases    safety.Counts `json:"cases"`
 	// Uniques is that of today.
 	Uniques stats.Uniques `json:"uniques"`
-	// Returns sums those of Days, for each of stats.ReturnDays.
+	// Returns sums those of the last 90 days or more, for each of stats.ReturnDays.
 	Returns []stats.Return `json:"returns"`
 	// Days ends with today.
 	Days []Day `json:"days"`
@@ -56,7 +58,7 @@ func (s *Service) Overview(ctx context.Context, caller authz.Caller, days int) (
 }
 
 func (d *Deps) fill(r store.Reader, o *Overview, days int) error {
-	series, seriesErr := stats.Series(r, d.Now(), days)
+	series, seriesErr := stats.Series(r, d.Now(), max(days, returnDays))
 	trends, trendsErr := safety.ReadTrends(r)
 	consents, consentsErr := consent.ReadCounts(r)
 	cases, casesErr := safety.CountCases(r)
@@ -64,7 +66,7 @@ func (d *Deps) fill(r store.Reader, o *Overview, days int) error {
 	if err := errors.Join(seriesErr, trendsErr, consentsErr, casesErr, err); err != nil {
 		return err
 	}
-	o.OnRecord, o.Cases, o.Uniques = onRecord, cases, series[days-1].Uniques
+	o.OnRecord, o.Cases, o.Uniques = onRecord, cases, series[len(series)-1].Uniques
 	for _, gap := range stats.ReturnDays {
 		o.Returns = append(o.Returns, stats.Return{AfterDays: gap})
 	}
@@ -79,5 +81,6 @@ func (d *Deps) fill(r store.Reader, o *Overview, days int) error {
 			o.Returns[i].Returned += back.Returned
 		}
 	}
+	o.Days = o.Days[len(o.Days)-days:]
 	return nil
 }
