@@ -111,7 +111,7 @@ func BenchmarkCluster(b *testing.B) {
 	for _, v := range cluster.Servers {
 		info, err := v.Do(ctx, "INFO", "memory")
 		require.NoError(b, err)
-		b.Log(regexp.MustCompile(`used_memory(_rss)?:\d+`).FindAllString(info, -1))
+		fmt.Println(v.Addr(), regexp.MustCompile(`used_memory(_rss)?:\d+`).FindAllString(info, -1))
 	}
 	measure("cold", func() {}, func(i int) error {
 		m, _, err := n.Enter(ctx, city[i%len(city)].ID, start, ratelimit.Request, ratelimit.Search)

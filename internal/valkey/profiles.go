@@ -7,6 +7,7 @@ import (
 	"nearby/internal/dense"
 	"nearby/internal/person"
 	"nearby/internal/presence"
+	"nearby/internal/privacy"
 	"nearby/internal/roster"
 	"nearby/internal/store"
 )
@@ -29,15 +30,38 @@ type Profiles struct {
 	tickets, void atomic.Uint64
 }
 
+// cached holds most profiles in itself, which spares the collector millions of objects.
 type cached struct {
 	ticket, revision uint64
-	// whole is nil for most people, of whom a search needs only the revision.
-	whole  *presence.Profile
+	// extra is set if there are tags, a card or blocks, or the name does not fit.
+	extra  *presence.Profile
 	loaded bool
-	// rich says that the profile has tags, a card or blocks.
-	rich bool
 	// idle counts the sweeps since the row was last used.
-	idle uint8
+	idle      uint8
+	precision privacy.Precision
+	// name holds the issuer, then the subject.
+	issuerLen, nameLen uint8
+	name               [51]byte
+}
+
+func pack(p *presence.Profile) cached {
+	c, who := cached{revision: p.Revision, precision: p.Precision, loaded: true}, p.Identity
+	if p.Mask() != 0 || len(who.Issuer)+len(who.Subject) > len(c.name) {
+		c.extra = new(*p)
+		return c
+	}
+	c.issuerLen = uint8(copy(c.name[:], who.Issuer))
+	c.nameLen = c.issuerLen + uint8(copy(c.name[c.issuerLen:], who.Subject))
+	return c
+}
+
+func (c *cached) tell(l *lookup, whole bool) {
+	if l.current, l.profile = c.revision == l.revision, c.extra; whole && c.extra == nil {
+		name := string(c.name[:c.nameLen])
+		l.profile = &presence.Profile{
+			Revision: c.revision, Precision: c.precision, Identity: person.Identity{Issuer: name[:c.issuerLen], Subject: name[c.issuerLen:]},
+		}
+	}
 }
 
 // NewProfiles returns a cache that follows the roster in db.
@@ -56,11 +80,11 @@ func NewProfiles(ctx context.Context, config Config, db store.DB, load LoadProfi
 func (p *Profiles) Bytes() int64 { return p.bytes.Load() }
 
 func (c *cached) size() int64 {
-	const row, profile, text = 56, 128, 16
-	if c.whole == nil {
+	const row, profile, text = 108, 128, 16
+	if c.extra == nil {
 		return row
 	}
-	w := c.whole
+	w := c.extra
 	size := row + profile + len(w.Identity.Issuer) + len(w.Identity.Subject) + len(w.Card) + len(w.Blocks)*len(person.ID{})
 	for _, tag := range w.Tags {
 		size += text + len(tag)
@@ -74,7 +98,7 @@ type lookup struct {
 	// revision is the one that Valkey holds, and current whether the record has it too.
 	revision uint64
 	current  bool
-	// profile is nil if it has no tags, card or blocks, unless the whole was asked for.
+	// profile may be nil if it has no tags, card or blocks, unless the whole was asked for.
 	profile *presence.Profile
 	ticket  uint64
 }
@@ -83,10 +107,9 @@ type lookup struct {
 func (p *Profiles) recall(l *lookup, whole bool) (known bool) {
 	p.rows.View(l.id, func(c *cached) {
 		// A revision ahead of the cache's is a change made since this request's Sync.
-		if known = c.loaded && c.ticket > p.void.Load() && c.revision >= l.revision && (c.whole != nil || !whole); known {
-			if c.idle, l.current = 0, c.revision == l.revision; whole || c.rich {
-				l.profile = c.whole
-			}
+		if known = c.loaded && c.ticket > p.void.Load() && c.revision >= l.revision; known {
+			c.idle = 0
+			c.tell(l, whole)
 		}
 	})
 	return known
@@ -110,11 +133,9 @@ func (p *Profiles) answer(ctx context.Context, lookups []lookup, whole bool) err
 		return err
 	}
 	for i, l := range missed {
-		l.current, l.profile = profiles[i].Revision == l.revision, nil
-		if whole || profiles[i].Mask() != 0 {
-			l.profile = new(profiles[i])
-		}
-		p.keep(l, profiles[i].Revision)
+		row := pack(&profiles[i])
+		row.tell(l, whole)
+		p.keep(l, row)
 	}
 	return nil
 }
@@ -134,9 +155,9 @@ func (p *Profiles) reserve(id person.ID) (ticket uint64) {
 	return ticket
 }
 
-func (p *Profiles) keep(l *lookup, revision uint64) {
+func (p *Profiles) keep(l *lookup, next cached) {
+	next.ticket = l.ticket
 	p.rows.View(l.id, func(c *cached) {
-		next := cached{ticket: l.ticket, revision: revision, whole: l.profile, loaded: true, rich: l.profile != nil && l.profile.Mask() != 0}
 		if c.ticket == l.ticket && p.grow(next.size()-c.size()) {
 			*c = next
 		}

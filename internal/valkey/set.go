@@ -74,9 +74,9 @@ func (c *Client) NewSet(name string, limiter *Limiter, profiles *Profiles) *Set 
 func (s *Set) Enter(ctx context.Context, id person.ID, now time.Time, spend ...ratelimit.Kind) (m presence.Member, present bool, err error) {
 	who, own := aliasOf(s.aliases, id), []lookup{{id: id}}
 	var fetched chan error
-	if !s.profiles.recall(&own[0], true) {
+	if !s.profiles.recall(&own[0], false) {
 		fetched = make(chan error, 1)
-		go func() { fetched <- s.profiles.answer(ctx, []lookup{{id: id}}, true) }()
+		go func() { fetched <- s.profiles.answer(ctx, []lookup{{id: id}}, false) }()
 	}
 	results, err := s.doSynced(ctx, s.fetch(who), s.limiter.spend(id, now, spend))
 	if err == nil {
