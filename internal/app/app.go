@@ -43,7 +43,6 @@ type App struct {
 	Roster  *roster.Roster
 	Notices *consent.Notices
 	People  *people.Service
-	clusterParts
 	placesParts
 	couriersParts
 	abuseParts

@@ -16,8 +16,6 @@ import (
 	"nearby/internal/valkey"
 )
 
-type clusterParts struct{}
-
 func (a *App) openCluster(ctx context.Context) error {
 	// Valkey comes first, so that a node which is refused there claims no database.
 	client, err := valkey.Open(ctx, a.Config.Valkey, a.Keys, a.Log)

@@ -141,10 +141,11 @@ func (s *storm) protection(kind int, a, staff *actor) protection {
 	}[kind]
 }
 
-func (s *storm) protect(a *actor, p protection) {
-	if _, ok := s.insist(p.by, p.on, p.onBody); ok {
+func (s *storm) protect(a *actor, p protection) (acknowledged bool) {
+	if _, acknowledged = s.insist(p.by, p.on, p.onBody); acknowledged {
 		a.phase.Add(1)
 	}
+	return acknowledged
 }
 
 func TestClusterKeepsItsPromisesThroughFaults(t *testing.T) {
@@ -189,11 +190,11 @@ func TestClusterKeepsItsPromisesThroughFaults(t *testing.T) {
 	for kind, a := range togglers {
 		p := s.protection(kind, a, staff)
 		forever(func() {
-			s.untilSeen(a)
-			s.protect(a, p)
-			s.watch()
-			a.phase.Add(1)
-			s.insist(p.by, p.off, p.offBody)
+			if s.untilSeen(a) && s.protect(a, p) {
+				s.watch()
+				a.phase.Add(1)
+				s.insist(p.by, p.off, p.offBody)
+			}
 		})
 	}
 	var mu sync.Mutex

@@ -73,10 +73,14 @@ func (c *Client) NewSet(name string, limiter *Limiter, profiles *Profiles) *Set 
 // Enter implements presence.Set.
 func (s *Set) Enter(ctx context.Context, id person.ID, now time.Time, spend ...ratelimit.Kind) (m presence.Member, present bool, err error) {
 	who, own := aliasOf(s.aliases, id), []lookup{{id: id}}
-	var fetched chan error
+	var fetched chan struct{}
 	if !s.profiles.recall(&own[0], false) {
-		fetched = make(chan error, 1)
-		go func() { fetched <- s.profiles.answer(ctx, []lookup{{id: id}}, false) }()
+		fetched = make(chan struct{})
+		go func() {
+			// This only warms the cache, since it may read before the Sync does.
+			_ = s.profiles.answer(ctx, []lookup{{id: id}}, false)
+			close(fetched)
+		}()
 	}
 	results, err := s.doSynced(ctx, s.fetch(who), s.limiter.spend(id, now, spend))
 	if err == nil {
@@ -89,7 +93,7 @@ func (s *Set) Enter(ctx context.Context, id person.ID, now time.Time, spend ...r
 		return m, false, nil
 	}
 	if fetched != nil {
-		<-fetched // it only warms the cache, since it may have read before the Sync
+		<-fetched
 	}
 	own[0].revision = m.Profile.Revision
 	if err := s.profiles.answer(ctx, own, true); err != nil {
