@@ -13,3 +13,7 @@ limits:
   backend_requests: *unreachable
 abuse:
   observe_only: true
+staff:
+  reports_per_day: 1000000000
+couriers:
+  max_live_shares: 1000

@@ -58,6 +58,17 @@ func (c Caller) RequirePerson() error {
 	return nil
 }
 
+var errStaffToken = fault.New(fault.Forbidden, "staff_token", "staff can look people up by name, so a token with a staff role cannot see who is near; use one with no role")
+
+// RequireNeighbour is RequirePerson for being among people and looking at them,
+// with which staff could work out where a named person is shown.
+func (c Caller) RequireNeighbour() error {
+	if c.Roles != 0 && c.Roles&Service == 0 {
+		return errStaffToken
+	}
+	return c.RequirePerson()
+}
+
 // Actor names the holder of the token for an audit log, as issuer:subject. For
 // a delegated caller that is the backend, not the person.
 func (c Caller) Actor() string {

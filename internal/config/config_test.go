@@ -50,6 +50,7 @@ func TestTheBenchSettingsChangeOnlyLimits(t *testing.T) {
 	want := Default()
 	want.Limits, want.Abuse.ObserveOnly = ratelimit.Unlimited(), true
 	want.Server.MaxConnections, want.Server.MaxInFlight, want.Server.MaxRequestsPerSecond = 1e6, 1e6, 1e9
+	want.Staff.ReportsPerDay, want.Couriers.MaxLiveShares = 1e9, 1000
 	assert.Equal(t, want, c)
 }
 

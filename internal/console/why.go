@@ -26,7 +26,6 @@ var reasons = map[roster.Rule]string{
 	roster.OnShift:         "%[1]s is a courier on shift, and so is not among the people nearby.",
 	roster.HiddenByStaff:   "%[1]s was quietly hidden by staff, and has not been told.",
 	roster.Absent:          "%[1]s is not present: the server holds no position for them.",
-	roster.OffHere:         "The feature is switched off around %[1]s.",
 	people.Blocked:         "%[1]s has blocked %[2]s. A block works both ways, and %[2]s is not told of it.",
 	people.OtherPool:       "%[1]s and %[2]s are in different pools, which never meet.",
 	people.OutOfRange:      "%[2]s is beyond the widest search that %[1]s can make.",

@@ -27,7 +27,7 @@ type Search struct {
 // and bucket. The answer is the same for everyone in a pool, because an effect of
 // blocks or tags would tell who a courier is.
 func (s *Service) Nearby(ctx context.Context, caller authz.Caller, search Search) (found []people.Neighbour, next []byte, err error) {
-	if err := caller.RequirePerson(); err != nil {
+	if err := caller.RequireNeighbour(); err != nil {
 		return nil, nil, err
 	}
 	now, err := s.enter(ctx, caller.ID, ratelimit.Request, ratelimit.Search)

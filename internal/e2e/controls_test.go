@@ -10,6 +10,7 @@ import (
 
 	"nearby/api"
 	"nearby/internal/app"
+	"nearby/internal/authz"
 	"nearby/internal/config"
 	"nearby/internal/people"
 	"nearby/internal/privacy"
@@ -84,8 +85,11 @@ func TestAreasWidenOrSwitchOff(t *testing.T) {
 		patients, _ := crowd(s, "patient", 20, clinic)
 		assert.Empty(t, outside.Sees(object{"radius_m": 5000}))
 		assert.Equal(t, api.UnseenOffInArea, *patients[0].Move(clinic).Reason)
-		patients[0].Do("POST /v1/nearby", nil).Refused(403, "off_in_area")
 		assert.True(t, patients[0].Move(clinic.Offset(4000, 0)).Visible)
+		assert.False(t, patients[0].Move(clinic).Visible)
+		patients[0].Do("POST /v1/nearby", nil).Refused(409, "not_present")
+		why := s.Role(authz.Safety).Do("GET /v1/admin/explain?viewer="+outside.ID+"&target="+patients[0].ID, nil).OK()
+		assert.Contains(t, string(why.Body), `"not_present"`, "staff cannot tell that they are there")
 
 		shepherd := s.Join("shepherd", moor)
 		assert.Equal(t, *people.CoordinatesOf(cloakOf(t, s, shepherd, moor, privacy.Wide)), shownAt(shepherd))

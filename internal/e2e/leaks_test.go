@@ -80,6 +80,7 @@ func TestNoRouteLeavesAPositionOrAnErasedPersonBehind(t *testing.T) {
 			assert.NotEmpty(t, found(body, exact), r.route)
 			assert.Empty(t, found(body, personal), r.route)
 		default:
+			assert.NotContains(t, string(body), "fixed_at", "%s tells when someone moved", r.route)
 			assert.Empty(t, found(body, all), r.route)
 		}
 		for _, bad := range []string{`{"lat":52.5198765,"lon":"13.4056789"}`, `{"lat":52.5198765,"52.5198765":1`, `{"52.5198765":1}`} {

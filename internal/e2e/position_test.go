@@ -118,6 +118,9 @@ func TestAFixOlderThanOneAlreadyTakenIsIgnored(t *testing.T) {
 		assert.Equal(t, api.ReceiptResultStale, apptest.Decode[api.Receipt](ann.Do("PUT /v1/me/position", elsewhere)).Result)
 		assert.Equal(t, berlin, lastFixOf(ann))
 
+		resent := fixWith(berlin, "age_ms", 90_000)
+		assert.Equal(t, 900, apptest.Decode[api.Receipt](ann.Do("PUT /v1/me/position", resent)).ExpiresInS, "a cached fix sent again is a heartbeat")
+
 		elsewhere["age_ms"] = 30_000
 		assert.Equal(t, api.Receipt{Result: api.ReceiptResultMoved, Visible: true, ExpiresInS: 900},
 			apptest.Decode[api.Receipt](ann.Do("PUT /v1/me/position", elsewhere)))

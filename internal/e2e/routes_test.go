@@ -20,6 +20,7 @@ var (
 	anybody    = []string{"nobody", "person", "acting", "service", "privacy", "safety", "admin"}
 	anyToken   = anybody[1:]
 	anyPerson  = []string{"person", "acting", "privacy", "safety", "admin"}
+	neighbours = anyPerson[:2]
 	anyStaff   = []string{"privacy", "safety", "admin"}
 	managers   = []string{"service", "admin"}
 	officers   = []string{"privacy", "admin"}
@@ -59,11 +60,11 @@ var samples = []sample{
 	{"PUT /v1/me/consents/{purpose}", anyPerson, object{"notice_version": "1"}, ""},
 	{"PATCH /v1/me", anyPerson, object{"card": object{"nick": markedCard}, "tags": []string{markedTag}}, ""},
 	{"GET /v1/me", anyPerson, nil, ""},
-	{"PUT /v1/me/position", anyPerson, apptest.At(office), ""},
-	{"POST /v1/me/heartbeat", anyPerson, nil, ""},
-	{"POST /v1/nearby", anyPerson, object{"limit": 1}, ""},
-	{"POST /v1/shakes", anyPerson, apptest.At(home), ""},
-	{"GET /v1/shakes/{id}", anyPerson, nil, ""},
+	{"PUT /v1/me/position", neighbours, apptest.At(office), ""},
+	{"POST /v1/me/heartbeat", neighbours, nil, ""},
+	{"POST /v1/nearby", neighbours, object{"limit": 1}, ""},
+	{"POST /v1/shakes", neighbours, apptest.At(home), ""},
+	{"GET /v1/shakes/{id}", neighbours, nil, ""},
 	{"POST /v1/me/reports", anyPerson, `{"id":"{other}","reason":"spam"}`, ""},
 	{"PUT /v1/me/blocks/{id}", anyPerson, nil, ""},
 	{"GET /v1/me/blocks", anyPerson, nil, ""},
@@ -91,7 +92,7 @@ var samples = []sample{
 	{"GET /v1/me/courier", riders, nil, ""},
 	{"PUT /v1/me/courier/shift", riders, nil, ""},
 	{"PUT /v1/me/courier/position", riders, apptest.At(kerb), ""},
-	{"POST /v1/couriers/nearby", anyPerson, apptest.At(home), ""},
+	{"POST /v1/couriers/nearby", neighbours, apptest.At(home), ""},
 	{"POST /v1/couriers/dispatch", backends, apptest.At(home), ""},
 	{"POST /v1/shares", backends, offerOf("rider", markedSubject), ""},
 	{"GET /v1/shares", anyPerson, nil, ""},
@@ -200,13 +201,13 @@ func TestEveryRouteWithEveryRoleAndWithNone(t *testing.T) {
 					reply.Refused(404, "share_not_found")
 				default:
 					assert.Equal(t, 403, reply.Status, "%s: %s", as, reply.Body)
-					assert.Regexp(t, `"code":"(missing_role|subject_required)"`, string(reply.Body), as)
+					assert.Regexp(t, `"code":"(missing_role|subject_required|staff_token)"`, string(reply.Body), as)
 				}
 			}
 			sc.send(r.may[0], r).OK()
 			// The others get past the check of roles, though they may lack a consent.
 			for _, as := range r.may[1:] {
-				assert.NotRegexp(t, `"status":(401|5..)|"code":"(missing_role|subject_required)"`, string(sc.send(as, r).Body), as)
+				assert.NotRegexp(t, `"status":(401|5..)|"code":"(missing_role|subject_required|staff_token)"`, string(sc.send(as, r).Body), as)
 			}
 		})
 	}

@@ -27,8 +27,8 @@ func crowd(s *apptest.Server, name string, size int, at geo.Point) (clients []*a
 func TestAReplyHoldsOnlyAnIDABucketAndTheCard(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
 		ann, bob := s.Join("ann", berlin), s.Join("bob", berlin.Offset(3500, 0))
-		bob.Do("PATCH /v1/me", `{"tags":["chess"],"card":{ "nick": "<b>Bö\"b</b>", "n": 12345678901234567890 }}`).OK()
-		assert.Equal(t, `{"people":[{"id":"`+bob.ID+`","bucket_m":5000,"card":{"nick":"\u003cb\u003eBö\"b\u003c/b\u003e","n":12345678901234567890}}]}`,
+		bob.Do("PATCH /v1/me", `{"tags":["chess"],"card":{ "nick": "<b>Bö\"b</b>\ud83d", "n": 1, "n": 12345678901234567890 }}`).OK()
+		assert.Equal(t, `{"people":[{"id":"`+bob.ID+`","bucket_m":5000,"card":{"n":12345678901234567890,"nick":"\u003cb\u003eBö\"b\u003c/b\u003e�"}}]}`,
 			string(ann.Do("POST /v1/nearby", nil).Body))
 		bob.Do("PATCH /v1/me", `{"card":null}`).OK()
 		assert.Equal(t, `{"people":[{"id":"`+bob.ID+`","bucket_m":5000}]}`, string(ann.Do("POST /v1/nearby", "{}").Body))
@@ -44,7 +44,7 @@ func TestBadSearchesAndSettingsNameTheirField(t *testing.T) {
 			`{"exclude":["ann"]}`: "exclude", `{"tags":{"any":[""]}}`: "tags", `{"tags":["chess"]}`: "tags", `{"lat":1,"lon":2}`: "lat", `{"cursor":"abc"}`: "cursor",
 		},
 		"PATCH /v1/me": {
-			`{"hiden":true}`: "hiden", `{"hidden":"yes"}`: "hidden", `{"precision":"exact"}`: "precision", `{"card":"text"}`: "card",
+			`{"hiden":true}`: "hiden", `{"hidden":"yes"}`: "hidden", `{"precision":"exact"}`: "precision", `{"card":"text"}`: "card", `{"card":{"n":1e999}}`: "card",
 			`{"card":{"a":"` + strings.Repeat("x", 1024) + `"}}`: "card", `{"card":{"a":[[[[[[[[1]]]]]]]]}}`: "card",
 			`{"tags":["a\nb"]}`: "tags", `{"hidden":true,"paused_until":"2001-01-01T00:00:00Z"}`: "paused_until",
 		},

@@ -79,7 +79,7 @@ func TestErasureLeavesNothingOfSafetyOrActivity(t *testing.T) {
 		s.Clock.Advance(time.Hour)
 		raise()
 		s.RunJobs()
-		assert.ElementsMatch(t, []store.Name{"audit", "audit_index", "ledger", "people"}, tablesHolding(t, s, eve.ID))
+		assert.ElementsMatch(t, []store.Name{"audit", "audit_index", "ledger", "people", "report_quotas"}, tablesHolding(t, s, eve.ID))
 		assert.Empty(t, tablesHolding(t, s, "marked."))
 		assert.True(t, apptest.Decode[api.AuditVerdict](admin.Do("POST /v1/admin/audit/verify", nil)).Intact)
 

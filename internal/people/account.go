@@ -51,18 +51,16 @@ func (s *Service) Me(ctx context.Context, caller authz.Caller) (Account, error) 
 	return s.account(ctx, caller.ID, &record)
 }
 
+// account fails only if presence cannot be read, and then shows the person as absent.
 func (s *Service) account(ctx context.Context, id person.ID, record *roster.Record) (Account, error) {
 	v, err := s.inspect(ctx, id, record)
-	if err != nil {
-		return Account{}, err
-	}
 	record.DropLapsed(v.now)
 	a := Account{ID: id, Settings: record.Settings, Unseen: v.told(), Suspension: record.Suspension, Expires: v.Expires}
 	a.Suspension.Reason = ""
 	for _, p := range consent.Purposes {
 		a.Consents = append(a.Consents, s.consentState(record, p))
 	}
-	return a, nil
+	return a, err
 }
 
 func (s *Service) consentState(record *roster.Record, p consent.Purpose) ConsentState {
@@ -75,10 +73,6 @@ func (s *Service) inspect(ctx context.Context, id person.ID, record *roster.Reco
 	v, err := s.look(ctx, id)
 	if v.rule = record.Barred(consent.Nearby, s.Notices.Required(consent.Nearby), v.now); v.rule == "" {
 		v.rule, _ = record.Unseen(v.now)
-	}
-	if v.present {
-		v.Profile.Precision = record.Precision
-		s.place(&v)
 	}
 	return v, err
 }

@@ -60,6 +60,9 @@ func (s *Service) Explain(ctx context.Context, staff authz.Caller, viewer, targe
 		return Verdict{b.told(), target}, nil
 	case a.Space.Pool != b.Space.Pool:
 		return Verdict{Rule: OtherPool}, nil
+	case a.rule != "":
+		// Nobody can find a quietly hidden viewer, and an edge of range would place them.
+		return Verdict{a.rule, viewer}, nil
 	case geo.Distance(a.At.Point(), b.At.Point()) > widest:
 		return Verdict{Rule: OutOfRange}, nil
 	}

@@ -40,7 +40,7 @@ type Receipt struct {
 
 // Report takes a position that the caller's phone measured age ago.
 func (s *Service) Report(ctx context.Context, caller authz.Caller, reading privacy.Reading, age time.Duration) (Receipt, error) {
-	if err := caller.RequirePerson(); err != nil {
+	if err := caller.RequireNeighbour(); err != nil {
 		return Receipt{}, err
 	}
 	fix, err := s.Config.Fix(reading, age)
@@ -57,15 +57,16 @@ func (s *Service) Report(ctx context.Context, caller authz.Caller, reading priva
 		s.Monitor.Mocked(caller.ID, v.now)
 	}
 	takenAt := v.now.Add(-age)
-	// A fix with no age is never stale: nodes' clocks differ a little.
-	if v.present && age > 0 && takenAt.Before(v.FixedAt) {
-		return v.receipt(Stale), nil
-	}
 	if v.present && geo.Distance(v.Fix.Reveal(), fix.Reveal()) < MinMove {
-		v.FixedAt = takenAt
+		if takenAt.After(v.FixedAt) {
+			v.FixedAt = takenAt
+		}
 		if renewed, err := s.renew(ctx, &v); renewed || err != nil {
 			return v.receipt(Unchanged), err
 		}
+	} else if v.present && age > 0 && takenAt.Before(v.FixedAt) {
+		// A fix with no age is never stale: nodes' clocks differ a little.
+		return v.receipt(Stale), nil
 	}
 	if err := s.Limiter.Spend(ctx, caller.ID, v.now, ratelimit.Move); err != nil {
 		return Receipt{}, err
@@ -73,16 +74,17 @@ func (s *Service) Report(ctx context.Context, caller authz.Caller, reading priva
 
 	next := v
 	next.Fix, next.FixedAt = fix, takenAt
-	s.place(&next)
-	if next.allowed {
-		hold, err := s.Monitor.Moved(ctx, Move{caller.ID, next.At, next.Shown, fix.Accuracy(), takenAt, v.now})
-		if err != nil {
-			return Receipt{}, err
-		}
-		if hold {
-			_, err := s.renew(ctx, &v)
-			return v.receipt(Held), err
-		}
+	if s.place(&next); next.off {
+		err := s.drop(ctx, &next)
+		return next.receipt(Moved), err
+	}
+	hold, err := s.Monitor.Moved(ctx, Move{caller.ID, next.At, next.Shown, fix.Accuracy(), takenAt, v.now})
+	if err != nil {
+		return Receipt{}, err
+	}
+	if hold {
+		_, err := s.renew(ctx, &v)
+		return v.receipt(Held), err
 	}
 	s.extend(&next)
 	return next.receipt(Moved), s.Present.Put(ctx, next.Member, v.now)
@@ -101,7 +103,7 @@ func (c Config) Fix(reading privacy.Reading, age time.Duration) (privacy.Fix, er
 
 // Heartbeat keeps the caller present where they are.
 func (s *Service) Heartbeat(ctx context.Context, caller authz.Caller) (Receipt, error) {
-	if err := caller.RequirePerson(); err != nil {
+	if err := caller.RequireNeighbour(); err != nil {
 		return Receipt{}, err
 	}
 	defer s.Roster.Lock(caller.ID).Unlock()

@@ -37,9 +37,9 @@ type Export struct {
 
 // Stay is a member of a presence set, as an export shows them.
 type Stay struct {
-	FixedAt   time.Time `json:"fixed_at"`
 	ExpiresAt time.Time `json:"expires_at"`
-	// The rest is only for the person themself.
+	// The rest is only for the person themself: nothing tells others when they moved.
+	FixedAt  time.Time    `json:"fixed_at,omitzero"`
 	LastFix  *Coordinates `json:"last_fix,omitempty"`
 	Accuracy geo.Meters   `json:"accuracy_m,omitempty"`
 	ShownAt  *Coordinates `json:"shown_at,omitempty"`
@@ -63,9 +63,16 @@ func StayIn(ctx context.Context, set presence.Set, id person.ID, now time.Time, 
 		return nil, err
 	}
 	m := &members[0]
-	stay := &Stay{FixedAt: m.FixedAt.UTC(), ExpiresAt: m.Expires.UTC()}
+	stay := &Stay{ExpiresAt: m.Expires.UTC()}
 	if own {
-		stay.LastFix, stay.Accuracy, stay.ShownAt = coordinates(m.Fix.Reveal()), m.Fix.Accuracy(), CoordinatesOf(m.At)
+		stay.FixedAt, stay.Accuracy = m.FixedAt.UTC(), m.Fix.Accuracy()
+		// A shake keeps no fix, and a courier in an area that is off has no cloaked point.
+		if m.Fix != (privacy.Fix{}) {
+			stay.LastFix = coordinates(m.Fix.Reveal())
+		}
+		if m.At != (privacy.Cloaked{}) {
+			stay.ShownAt = CoordinatesOf(m.At)
+		}
 	}
 	return stay, nil
 }

@@ -44,7 +44,7 @@ type Page struct {
 
 // Search fills the page with the people nearest to the caller's own position.
 func (s *Service) Search(ctx context.Context, caller authz.Caller, search Search, page *Page) error {
-	if err := caller.RequirePerson(); err != nil {
+	if err := caller.RequireNeighbour(); err != nil {
 		return err
 	}
 	me, err := s.browse(ctx, &caller)

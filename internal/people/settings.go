@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -50,7 +51,8 @@ func (s *Service) Update(ctx context.Context, caller authz.Caller, p Patch) (Acc
 	if err != nil {
 		return Account{}, err
 	}
-	return s.account(ctx, caller.ID, &record)
+	account, _ := s.account(ctx, caller.ID, &record) // the change holds even while presence is down
+	return account, nil
 }
 
 func (p *Patch) apply(to *roster.Settings, now time.Time) (err error) {
@@ -93,37 +95,39 @@ func isLabel(text string, maxLength int) bool {
 	return text != "" && utf8.RuneCountInString(text) <= maxLength && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
-// cleanCard returns the card as it is stored and sent: compact, with markup
-// escaped, so that a reply can include it as it is.
+// cleanCard returns the card as it is stored and sent. It is encoded anew, so
+// that half of a surrogate pair or a repeated key in one person's card cannot
+// break the parser that reads a neighbour's whole reply.
 func cleanCard(raw json.RawMessage) (json.RawMessage, error) {
-	var compact, escaped bytes.Buffer
-	err := json.Compact(&compact, raw)
-	switch card := compact.Bytes(); {
-	case string(card) == "null":
-		return nil, nil
-	case err != nil || card[0] != '{' || !utf8.Valid(card):
-		return nil, fault.Field("card", "must be a JSON object in UTF-8, or null to remove it")
-	case len(card) > MaxCardSize:
+	var compact bytes.Buffer
+	if json.Compact(&compact, raw) == nil && compact.Len() > MaxCardSize {
 		return nil, fault.Field("card", "must be at most %d bytes of JSON", MaxCardSize)
-	case depth(card) > MaxCardDepth:
-		return nil, fault.Field("card", "must be nested at most %d deep", MaxCardDepth)
 	}
-	json.HTMLEscape(&escaped, compact.Bytes())
-	return escaped.Bytes(), nil
+	var card map[string]any
+	decoder := json.NewDecoder(&compact)
+	decoder.UseNumber()
+	switch {
+	case decoder.Decode(&card) != nil:
+		return nil, fault.Field("card", "must be a JSON object, or null to remove it")
+	case card == nil:
+		return nil, nil
+	case !plain(card, MaxCardDepth):
+		return nil, fault.Field("card", "must be nested at most %d deep, with numbers that fit 64 bits", MaxCardDepth)
+	}
+	return json.Marshal(card)
 }
 
-// depth returns how deeply valid JSON nests.
-func depth(document []byte) (deepest int) {
-	decoder, level := json.NewDecoder(bytes.NewReader(document)), 0
-	decoder.UseNumber()
-	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
-		switch token {
-		case json.Delim('{'), json.Delim('['):
-			level++
-		case json.Delim('}'), json.Delim(']'):
-			level--
-		}
-		deepest = max(deepest, level)
+// plain reports whether any parser can take a decoded value.
+func plain(value any, levels int) bool {
+	odd := func(item any) bool { return !plain(item, levels-1) }
+	switch v := value.(type) {
+	case map[string]any:
+		return levels > 0 && !slices.ContainsFunc(slices.Collect(maps.Values(v)), odd)
+	case []any:
+		return levels > 0 && !slices.ContainsFunc(v, odd)
+	case json.Number:
+		_, err := v.Float64()
+		return err == nil
 	}
-	return deepest
+	return true
 }

@@ -33,7 +33,7 @@ type Shaken struct {
 // Shake enters the caller, at a position measured age ago, among those who shake
 // now. Only the cloaked point is kept.
 func (s *Shakes) Shake(ctx context.Context, caller authz.Caller, reading privacy.Reading, age time.Duration) (Shaken, error) {
-	if err := caller.RequirePerson(); err != nil {
+	if err := caller.RequireNeighbour(); err != nil {
 		return Shaken{}, err
 	}
 	fix, err := s.people.Config.Fix(reading, age)
@@ -58,7 +58,7 @@ func (s *Shakes) Shake(ctx context.Context, caller authz.Caller, reading privacy
 	if present && (geo.Distance(nearby.Fix.Reveal(), fix.Reveal()) < MinMove || age > 0 && v.FixedAt.Before(nearby.FixedAt)) {
 		v.Fix, v.FixedAt = nearby.Fix, slices.MaxFunc([]time.Time{v.FixedAt, nearby.FixedAt}, time.Time.Compare)
 	}
-	if s.people.place(&v); !v.allowed {
+	if s.people.place(&v); v.off {
 		return Shaken{}, roster.OffHere.Err()
 	}
 	hold, err := s.people.Monitor.Moved(ctx, Move{caller.ID, v.At, v.Shown, v.Fix.Accuracy(), v.FixedAt, v.now})
@@ -90,7 +90,7 @@ func (s *Shakes) review(ctx context.Context, caller *authz.Caller, v *visit) (er
 // who could match have had their turn it returns only how long to wait, because
 // a list that grew would tell when each of them shook.
 func (s *Shakes) Matches(ctx context.Context, caller authz.Caller, beat Beat, limit *int, after string, page *Page) (wait time.Duration, err error) {
-	if err := caller.RequirePerson(); err != nil {
+	if err := caller.RequireNeighbour(); err != nil {
 		return 0, err
 	}
 	v := visit{now: s.people.Now()}

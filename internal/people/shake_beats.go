@@ -132,7 +132,6 @@ func (s *Shakes) export(ctx context.Context, id person.ID, own bool) (json.RawMe
 			return nil, err
 		}
 		if stay != nil {
-			stay.LastFix = nil // a shake holds none
 			stays = append(stays, stay)
 		}
 	}

@@ -22,18 +22,17 @@ type visit struct {
 	presence.Member
 	now     time.Time
 	present bool
-	// rule is what in their record keeps them unseen, and allowed whether the
-	// feature is on where they are.
-	rule    roster.Rule
-	allowed bool
+	// rule is what in their record keeps them unseen.
+	rule roster.Rule
+	// off says that the feature is switched off where they are. Nobody is kept
+	// there, so that not even staff can tell them from someone offline.
+	off bool
 }
 
 // settled reports whether a member can be taken as they are, with no read of the
 // store: being listed in the current space proves that their record allows it.
 func (s *Service) settled(v *visit, pool presence.PoolKey) bool {
-	v.allowed = v.present && v.Listed && !v.Stale &&
-		v.Space == presence.Space{Pool: pool, Notice: s.Notices.Required(consent.Nearby)}
-	return v.allowed
+	return v.present && v.Listed && !v.Stale && v.Space == presence.Space{Pool: pool, Notice: s.Notices.Required(consent.Nearby)}
 }
 
 // review applies the stored record to a visit, whose lock is held.
@@ -54,26 +53,34 @@ func (s *Service) review(ctx context.Context, v *visit) error {
 func (s *Service) settle(ctx context.Context, v *visit, record *roster.Record, profile presence.Profile) (barred roster.Rule, err error) {
 	v.Space.Notice, v.Profile, v.Stale = s.Notices.Required(consent.Nearby), profile, false
 	if barred = record.Barred(consent.Nearby, v.Space.Notice, v.now); barred != "" {
-		if v.present {
-			v.present, err = false, s.Present.Remove(ctx, v.ID)
-		}
-		return barred, err
+		return barred, s.drop(ctx, v)
 	}
 	var until time.Time
 	if v.rule, until = record.Unseen(v.now); !until.IsZero() && until.Sub(v.now) <= s.Config.Lifetime {
 		s.waking.Put(v.ID, until)
 	}
-	if v.present {
-		s.place(v)
-		v.present, err = s.Present.Renew(ctx, v.Member, v.now)
+	if !v.present {
+		return "", nil
 	}
+	if s.place(v); v.off {
+		return "", s.drop(ctx, v)
+	}
+	v.present, err = s.Present.Renew(ctx, v.Member, v.now)
 	return "", err
+}
+
+func (s *Service) drop(ctx context.Context, v *visit) error {
+	if !v.present {
+		return nil
+	}
+	v.present = false
+	return s.Present.Remove(ctx, v.ID)
 }
 
 // place cloaks the visit's fix. It is the only step from exact to published.
 func (s *Service) place(v *visit) {
-	v.At, v.Shown, v.allowed = s.Areas.Place(v.ID, v.Fix, v.Profile.Precision)
-	v.Listed = v.allowed && v.rule == ""
+	at, shown, allowed := s.Areas.Place(v.ID, v.Fix, v.Profile.Precision)
+	v.At, v.Shown, v.off, v.Listed = at, shown, !allowed, allowed && v.rule == ""
 }
 
 // told returns why the person is unseen, as far as they may know.
@@ -81,10 +88,10 @@ func (v *visit) told() roster.Rule {
 	switch {
 	case v.rule != "" && v.rule != roster.HiddenByStaff:
 		return v.rule
+	case v.off:
+		return roster.OffHere
 	case !v.present:
 		return roster.Absent
-	case !v.allowed:
-		return roster.OffHere
 	}
 	return ""
 }

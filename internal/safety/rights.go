@@ -29,7 +29,8 @@ func erase(w store.Writer, id person.ID) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(unname(w, id), untally(w, id), quotas.Delete(w, id[:]))
+	// Their count of reports runs out by itself, so that erasing resets no limit.
+	return errors.Join(unname(w, id), untally(w, id))
 }
 
 func deleteEvents(w store.Writer, rows []store.Row) error {

@@ -53,4 +53,3 @@ func walk(ctx context.Context, db DB, table Name, within Range, batch int, visit
 		within.After = rows[len(rows)-1].Key
 	}
 }
-
