@@ -12,6 +12,7 @@ import (
 	"nearby/internal/clock"
 	"nearby/internal/config"
 	"nearby/internal/demo"
+	"nearby/internal/heap"
 	"nearby/internal/httpapi"
 )
 
@@ -25,6 +26,7 @@ func (s *serveCmd) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	heap.Tune()
 	log, steady := newLog(c.LogLevel), clock.New()
 	node, err := app.Open(ctx, c, log, steady.Now)
 	if err != nil {
