@@ -48,13 +48,21 @@ func escape(text string) string {
 	return text
 }
 
-// unescape returns a cell's text, and whether escape marked it. The apostrophe
+// textFormula is how a file keeps Excel from reading a text as a number: ="007".
+var textFormula = regexp.MustCompile(`^="((?:[^"]|"")*)"$`)
+
+// unescape returns a cell's text, and whether it is marked as text. The apostrophe
 // of 's-Hertogenbosch stays, because the rest would not have needed one.
 func unescape(cell string) (text string, marked bool) {
 	if strings.HasPrefix(cell, "'") && needsEscape(cell) {
 		return cell[1:], true
 	}
-	return clean(cell), false
+	if text = clean(cell); strings.HasPrefix(text, `="`) {
+		if parts := textFormula.FindStringSubmatch(text); parts != nil {
+			return clean(strings.ReplaceAll(parts[1], `""`, `"`)), true
+		}
+	}
+	return text, false
 }
 
 func parseBool(text string) (value, ok bool) {

@@ -39,7 +39,7 @@ type Options struct {
 	Decimal Decimal
 	// Text names the columns to keep as text, whatever they look like.
 	Text []string
-	// KeepOutliers accepts points at (0, 0), and those that look swapped.
+	// KeepOutliers accepts points at (0, 0), and those that look swapped or shifted.
 	KeepOutliers bool
 }
 
@@ -69,6 +69,8 @@ type draft struct {
 	Location
 	places.Draft
 	err error
+	// ragged says that the row's cells may be in the wrong columns.
+	ragged bool
 }
 
 // format reads one kind of file, twice: first to learn what its columns hold.
@@ -150,7 +152,7 @@ func (f *File) Read(visit func(Row) error) error {
 	return f.format.read(func(d draft) error {
 		row := Row{Location: d.Location, Err: d.err}
 		if row.Err == nil && f.region != nil {
-			row.Err = f.region.doubt(d.Point)
+			row.Err = f.region.doubt(d.Point, d.ragged)
 		}
 		if row.Err == nil {
 			row.Place, row.Err = d.place()

@@ -41,7 +41,7 @@ var spellings = map[Field][]*regexp.Regexp{
 		`^((point|geo|gps|pos) ?)?y( ?(coord|coordinate|koordinate|坐标))?$`),
 	Lon: patterns(
 		`^(lon|lng|long|longitude|longitud|länge|laenge|längengrad|laengengrad|经度|經度|経度|경도|долгота)$`,
-		`\b(lon|lng|longitude|längengrad)\b|\blong( deg| dd)?$|longitude$|经度|經度|経度`,
+		`\b(lon|lng|longitude|längengrad)\b|\blong( deg| dd| e| w)?$|longitude$|经度|經度|経度`,
 		`^((point|geo|gps|pos) ?)?x( ?(coord|coordinate|koordinate|坐标))?$`),
 	Name: patterns(
 		`^(name|名称|名稱|nom|nombre|nome|bezeichnung|название)$`,

@@ -55,12 +55,31 @@ func (t *table) findLayout() error {
 	if t.fields, err = t.options.assign(t.headers, Fields...); err != nil {
 		return err
 	}
+	t.lat, t.lon, t.usualWidth = t.newAxis(Lat), t.newAxis(Lon), usualWidth(head, len(t.headers))
 	for _, r := range head {
 		if _, err := t.point(r); err == nil {
 			t.fit.points++
 		}
 	}
 	return t.findAttributes()
+}
+
+// usualWidth returns the commonest width of the rows. Of two that are as common, it
+// is the header's own, or else the one that comes first.
+func usualWidth(rows []record, header int) int {
+	counts := map[int]int{}
+	for _, r := range rows {
+		if r.err == nil {
+			counts[r.width]++
+		}
+	}
+	usual := header
+	for _, r := range rows {
+		if counts[r.width] > counts[usual] {
+			usual = r.width
+		}
+	}
+	return usual
 }
 
 func headersOf(r record) []string {

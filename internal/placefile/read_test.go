@@ -90,6 +90,7 @@ func TestATableReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"GIS":              edit("id,name,lat,lon", "OBJECTID,Name,Y,X"),
 		"typography":       edit("é ", "e\u0301\u00a0", "-", "\u2212"),
 		"compass":          edit("52.52", "52.52°N", "-33.87", "33.87 S", "-70.6", "70°36'W"),
+		"text formula":     edit("007", `="007"`, "\n8,", "\n"+`"=""8""",`),
 		"apostrophe":       edit("007", "'007"),
 	} {
 		assert.Equal(t, want, read(t, content, options{}), name)

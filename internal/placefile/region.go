@@ -23,6 +23,8 @@ var (
 	errNullIsland = errors.New("lat and lon are both 0, which stands for a missing position; --keep-outliers accepts it")
 	errSwapped    = errors.New("lat and lon look swapped: the place is far from the rest, and would be among them " +
 		"the other way round; --keep-outliers accepts it")
+	errShifted = errors.New("the row has more or fewer cells than most, and the place is far from the rest, so its cells " +
+		"may be in the wrong columns; --keep-outliers accepts it")
 )
 
 func (r *region) add(p geo.Point) {
@@ -64,9 +66,12 @@ func (r *region) settle() {
 }
 
 // doubt returns why a valid point is probably a mistake.
-func (r *region) doubt(p geo.Point) error {
+func (r *region) doubt(p geo.Point, ragged bool) error {
 	if p == (geo.Point{}) {
 		return errNullIsland
+	}
+	if ragged && r.total > 0 && r.around(p, 0) == 0 && r.around(p, homeRadius) == 0 {
+		return errShifted
 	}
 	if r.home == nil || r.outskirts.Contains(p) {
 		return nil

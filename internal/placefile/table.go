@@ -18,6 +18,8 @@ import (
 type record struct {
 	line  int
 	cells []string
+	// width counts the cells, including empty ones that have been dropped.
+	width int
 	err   error
 }
 
@@ -48,6 +50,9 @@ type table struct {
 	headerLine int
 	headers    []string
 	fields     map[Field]int
+	lat, lon   axis
+	// usualWidth is how many cells most rows have.
+	usualWidth int
 	attributes []*column
 	radius     *column
 }
@@ -60,6 +65,7 @@ func (t *table) rows(visit func(record) error) error {
 		if r.line <= t.headerLine || r.err == nil && !slices.ContainsFunc(r.cells, filled) {
 			return nil
 		}
+		r.width = len(r.cells)
 		// A spreadsheet that was formatted to its right edge saves every empty column.
 		if len(r.cells) > maxColumns && !slices.ContainsFunc(r.cells[maxColumns:], filled) {
 			r.cells = slices.Clone(r.cells[:maxColumns])
@@ -73,11 +79,23 @@ func (t *table) point(r record) (geo.Point, error) {
 		return geo.Point{}, r.err
 	}
 	// In a workbook, a stray note beside the table moves no other cell.
-	if width := len(t.headers); len(r.cells) > width && !t.typed && slices.ContainsFunc(r.cells[width:], filled) {
-		return geo.Point{}, fmt.Errorf("the row has %d cells for %d columns; a cell that holds the separator needs quotes", len(r.cells), width)
+	if width := len(t.headers); r.width > width && !t.typed && (r.width > t.usualWidth || slices.ContainsFunc(r.cells[width:], filled)) {
+		return geo.Point{}, fmt.Errorf("the row has %d cells for %d columns; a cell that holds the separator needs quotes", r.width, width)
 	}
-	return parsePoint(r.cell(t.fields[Lat]), r.cell(t.fields[Lon]))
+	lat, err := t.lat.degrees(r)
+	if err != nil {
+		return geo.Point{}, err
+	}
+	lon, err := t.lon.degrees(r)
+	if err != nil {
+		return geo.Point{}, err
+	}
+	return geo.NewPoint(lat, lon)
 }
+
+// ragged reports whether a row may have lost or gained a cell. It may also only
+// leave out its empty last cells, as some programs do.
+func (t *table) ragged(r record) bool { return !t.typed && r.width != t.usualWidth }
 
 func (t *table) survey(region *region) (Mapping, int, error) {
 	columns := slices.Clone(t.attributes)
@@ -91,7 +109,11 @@ func (t *table) survey(region *region) (Mapping, int, error) {
 			return errTooManyRows
 		}
 		if point, err := t.point(r); err == nil {
-			region.add(point)
+			if !t.ragged(r) {
+				region.add(point)
+			}
+			t.lat.observe(r)
+			t.lon.observe(r)
 			for _, field := range [...]Field{Lat, Lon} {
 				file.point += strings.Count(r.cell(t.fields[field]), ".")
 				file.comma += strings.Count(r.cell(t.fields[field]), ",")
@@ -103,7 +125,7 @@ func (t *table) survey(region *region) (Mapping, int, error) {
 		return nil
 	})
 	if err == nil {
-		err = t.settle(columns, file)
+		err = cmp.Or(t.lat.settle(), t.lon.settle(), t.settle(columns, file))
 	}
 	return t.mapping(), count, err
 }
@@ -144,6 +166,11 @@ func (t *table) mapping() Mapping {
 			m.Fields[field] = fmt.Sprintf("%q (column %d)", t.headers[at], at+1)
 		}
 	}
+	for _, a := range []axis{t.lat, t.lon} {
+		if a.reversed {
+			m.Fields[a.field] += ", in degrees " + backward[a.field].name
+		}
+	}
 	for _, c := range t.attributes {
 		if c.header != "" || c.keepText || c.numbers+c.bools+c.texts > 0 {
 			m.Attributes = append(m.Attributes, Column{c.name, c.describe()})
@@ -156,7 +183,7 @@ func (t *table) read(visit func(draft) error) error {
 	var d draft
 	var latitudes geo.Degrees
 	return t.rows(func(r record) error {
-		d = draft{Location: Location{Line: r.line}, Draft: places.Draft{Attributes: d.Attributes[:0]}}
+		d = draft{Location: Location{Line: r.line}, Draft: places.Draft{Attributes: d.Attributes[:0]}, ragged: t.ragged(r)}
 		d.err = t.fill(&d.Draft, r)
 		// Total is also a chain of petrol stations, so the word alone proves nothing.
 		if (d.err != nil || math.Abs(float64(d.Point.Lat()-latitudes)) < 1e-4) && saysTotal(r) {
