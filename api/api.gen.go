@@ -669,16 +669,16 @@ type ImportTarget struct {
 
 // LedgerEntry defines model for LedgerEntry.
 type LedgerEntry struct {
-	// Action `granted` or `withdrawn`.
+	// Action `granted`, `withdrawn`, or `erased`, which has no purpose and no notice.
 	Action string `json:"action"`
 
 	// Actor `person`, `service`, `staff` or `system`.
 	Actor         string    `json:"actor"`
 	ActorID       string    `json:"actor_id,omitempty"`
 	At            time.Time `json:"at"`
-	NoticeVersion string    `json:"notice_version"`
+	NoticeVersion string    `json:"notice_version,omitempty"`
 	Person        string    `json:"person"`
-	Purpose       Purpose   `json:"purpose"`
+	Purpose       *Purpose  `json:"purpose,omitempty"`
 	Source        string    `json:"source"`
 }
 

@@ -1134,12 +1134,12 @@ components:
         granted_at: { type: string, format: date-time }
     LedgerEntry:
       type: object
-      required: [person, purpose, action, notice_version, at, actor, source]
+      required: [person, action, at, actor, source]
       properties:
         person: { type: string }
         purpose: { $ref: "#/components/schemas/Purpose" }
-        action: { type: string, description: "`granted` or `withdrawn`." }
-        notice_version: { type: string }
+        action: { type: string, description: "`granted`, `withdrawn`, or `erased`, which has no purpose and no notice." }
+        notice_version: { type: string, x-go-type-skip-optional-pointer: true }
         at: { type: string, format: date-time }
         actor: { type: string, description: "`person`, `service`, `staff` or `system`." }
         actor_id: { type: string, x-go-type-skip-optional-pointer: true }

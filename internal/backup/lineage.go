@@ -1,7 +1,6 @@
 package backup
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"time"
@@ -44,15 +43,11 @@ func follows(current, saved store.Reader, pruned time.Time) (bool, error) {
 	if !named || name != want {
 		return false, err
 	}
-	var latest []byte
-	at := pruned
-	err = consent.Ledger.Scan(saved, store.Range{}, func(key []byte, e consent.Entry) error {
-		if !e.At.Before(at) {
-			latest, at = bytes.Clone(key), e.At
-		}
-		return nil
-	})
+	latest, err := consent.Latest(saved)
 	if latest == nil || err != nil {
+		return err == nil, err
+	}
+	if e, _, err := consent.Ledger.Get(saved, latest); err != nil || e.At.Before(pruned) {
 		return err == nil, err
 	}
 	_, found, err := consent.Ledger.Get(current, latest)

@@ -1,14 +1,12 @@
 package backup
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"reflect"
 	"slices"
-	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"nearby/internal/consent"
 	"nearby/internal/person"
@@ -16,9 +14,6 @@ import (
 	"nearby/internal/store"
 	"nearby/internal/store/bolt"
 )
-
-// editsAtOnce lets many people's changes share a commit.
-const editsAtOnce = 256
 
 var byRestore = consent.Act{Actor: consent.BySystem, Source: "restore"}
 
@@ -28,122 +23,201 @@ type merger struct {
 	node Node
 	// current is nil if no store could be opened.
 	saved, current *bolt.DB
-
-	mu     sync.Mutex
-	report *Report
+	report         *Report
 }
 
 // account is what one store holds on one person.
 type account struct {
 	roster.Record
-	blocks  []roster.Block
-	history []consent.Entry
+	blocks []roster.Block
 }
 
+// pending is a person to merge.
+type pending struct {
+	// other is from the store that the node's is not a copy of.
+	other account
+	// erasures are in the ledger of the store in place, and not in the backup's.
+	erasures []erasure
+}
+
+type erasure struct {
+	key []byte
+	consent.Entry
+}
+
+// outcome is what the report counts a person under.
+type outcome struct{ erased, withdrew, protected, askedAgain bool }
+
 func (m *merger) mergeAll(ctx context.Context) error {
-	if err := m.mergeEach(ctx, m.saved, false); err != nil || m.current == nil {
+	if err := m.mergeEach(ctx, m.saved); err != nil || m.current == nil {
 		return err
 	}
-	err := m.mergeEach(ctx, m.current, true)
+	return m.despiteDamage(m.mergeEach(ctx, m.current))
+}
+
+// despiteDamage passes over what cannot be read of a store that is known to be damaged.
+func (m *merger) despiteDamage(err error) error {
 	if m.report.Found == Damaged && errors.Is(err, bolt.ErrDamaged) {
 		return nil
 	}
 	return err
 }
 
-func (m *merger) mergeEach(ctx context.Context, db store.DB, onlyNew bool) error {
+// mergeEach merges one store's people in key order, a batch to a commit.
+func (m *merger) mergeEach(ctx context.Context, db *bolt.DB) error {
 	return store.Walk(ctx, db, roster.Records.Name(), store.Range{}, func(rows []store.Row) error {
-		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(editsAtOnce)
-		for _, row := range rows {
-			group.Go(func() error {
-				id := person.ID(row.Key)
-				saved, err := read(ctx, m.saved, id)
-				if err != nil || onlyNew && saved.Revision != 0 {
+		var ids []person.ID
+		var people []pending
+		err := m.viewBoth(ctx, func(saved, current store.Reader) error {
+			for _, row := range rows {
+				if skip, err := m.settled(saved, current, row, db == m.current); err != nil {
+					return err
+				} else if skip {
+					continue
+				}
+				p, err := m.read(saved, current, row.Key)
+				if err != nil {
 					return err
 				}
-				current, err := read(ctx, m.current, id)
-				if err != nil && !errors.Is(err, bolt.ErrDamaged) {
-					return err
-				}
-				return m.merge(ctx, id, &saved, &current)
-			})
+				ids, people = append(ids, person.ID(row.Key)), append(people, p)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
-		return group.Wait()
+		outcomes := make([]outcome, len(ids))
+		err = m.node.Roster.EditOffline(ctx, ids, func(i int, w store.Writer, c *roster.Change) (err error) {
+			outcomes[i], err = m.merge(w, c, &people[i])
+			return err
+		})
+		for _, o := range outcomes {
+			m.report.count(o)
+		}
+		return err
 	})
 }
 
-// read returns as much as it could read, even if it fails.
-func read(ctx context.Context, db *bolt.DB, id person.ID) (a account, err error) {
-	if db == nil {
-		return a, nil
-	}
-	err = db.View(ctx, func(r store.Reader) error {
-		var failures [3]error
-		a.Record, _, failures[0] = roster.Records.Get(r, id[:])
-		a.blocks, failures[1] = roster.Blocks.List(r, store.Range{Prefix: id[:]})
-		a.history, failures[2] = consent.History(r, id)
-		return errors.Join(failures[:]...)
+func (m *merger) viewBoth(ctx context.Context, read func(saved, current store.Reader) error) error {
+	return m.saved.View(ctx, func(saved store.Reader) error {
+		if m.current == nil {
+			return read(saved, nil)
+		}
+		return m.current.View(ctx, func(current store.Reader) error { return read(saved, current) })
 	})
-	return a, err
+}
+
+// settled reports whether a person was merged with the backup's people, or has not
+// changed since the backup: every change, a block included, gives a new revision.
+func (m *merger) settled(saved, current store.Reader, row store.Row, fromCurrent bool) (bool, error) {
+	switch {
+	case fromCurrent:
+		values, err := saved.Get(roster.Records.Name(), row.Key)
+		return err == nil && values[0] != nil, err
+	case m.report.Found == Later:
+		values, err := current.Get(roster.Records.Name(), row.Key)
+		return err == nil && bytes.Equal(values[0], row.Value), err
+	}
+	return false, nil
+}
+
+// read gets as much as it can from a damaged store.
+func (m *merger) read(saved, current store.Reader, id []byte) (p pending, err error) {
+	if current == nil {
+		return p, nil
+	}
+	other := current
+	if m.report.Found == Later {
+		other = saved
+	}
+	var failures [3]error
+	p.other.Record, _, failures[0] = roster.Records.Get(other, id)
+	p.other.blocks, failures[1] = roster.Blocks.List(other, store.Range{Prefix: id})
+	failures[2] = current.Scan(consent.Ledger.Name(), store.Range{Prefix: id}, func(key, _ []byte) error {
+		if !consent.IsErasure(key) {
+			return nil
+		}
+		if _, old, err := consent.Ledger.Get(saved, key); old || err != nil {
+			return err
+		}
+		e, _, err := consent.Ledger.Get(current, key)
+		// A restore's own entry repeats an earlier erasure, after which they may have come back.
+		if err == nil && e.Act != byRestore {
+			p.erasures = append(p.erasures, erasure{bytes.Clone(key), e})
+		}
+		return err
+	})
+	return p, m.despiteDamage(errors.Join(failures[:]...))
 }
 
 // erasedSince reports whether the person was erased after saved, even if they have come back.
-func (m *merger) erasedSince(saved, current *account) bool {
+func (m *merger) erasedSince(saved, current *account, erasures []erasure) bool {
 	if saved.Identity == (person.Identity{}) {
 		return false
 	}
 	if m.report.Found == Later && !current.CreatedAt.Equal(saved.CreatedAt) {
 		return true
 	}
-	return slices.ContainsFunc(current.history, func(e consent.Entry) bool {
-		return e.Action == consent.Withdrawn && e.Source == "erasure" && !e.At.Before(saved.CreatedAt) && !slices.Contains(saved.history, e)
-	})
+	return slices.ContainsFunc(erasures, func(e erasure) bool { return !e.At.Before(saved.CreatedAt) })
 }
 
-func (m *merger) merge(ctx context.Context, id person.ID, saved, current *account) error {
-	later, erased := m.report.Found == Later, m.erasedSince(saved, current)
-	var withdrew, protected, askedAgain bool
-	if erased {
+func (m *merger) merge(w store.Writer, c *roster.Change, p *pending) (o outcome, err error) {
+	later := m.report.Found == Later
+	saved, current := &account{Record: c.Before}, &p.other
+	if later {
+		saved, current = current, saved
+	}
+	if o.erased = m.erasedSince(saved, current, p.erasures); o.erased {
 		saved = new(account)
 	}
-	// Other is from the store that the node's is not a copy of.
-	other := saved
-	_, err := m.node.Roster.Edit(ctx, id, func(w store.Writer, c *roster.Change) (err error) {
-		if erased && !later {
-			if err := c.Erase(w, byRestore); err != nil {
-				return err
-			}
+	if o.erased && !later {
+		// Damage may keep carryErasures from reaching these.
+		for _, e := range p.erasures {
+			err = errors.Join(err, consent.Ledger.Put(w, e.key, e.Entry))
 		}
-		for _, p := range consent.Purposes {
-			then, now := saved.Consents[p].Number != 0, c.After.Consents[p].Number != 0
-			withdrew = withdrew || later && then && !now
-			if now && (!later || !then) {
-				c.Withdraw(p, byRestore)
-				askedAgain = true
-			}
-		}
-		if saved.Courier.Since.IsZero() {
-			c.After.Courier = roster.Enrolment{}
-		}
-		if !later {
-			other = m.salvage(&c.After, current)
-		}
-		before := c.After
-		err = protect(w, c, other)
-		protected = !reflect.DeepEqual(before, c.After)
-		return err
-	})
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for count, is := range map[*int]bool{
-		&m.report.Erased: erased, &m.report.Withdrawn: withdrew, &m.report.Protected: protected, &m.report.AskedAgain: askedAgain,
-	} {
-		if is {
-			*count++
+		if err := errors.Join(err, c.Erase(w, byRestore)); err != nil {
+			return o, err
 		}
 	}
-	return err
+	for _, purpose := range consent.Purposes {
+		then, now := saved.Consents[purpose].Number != 0, c.After.Consents[purpose].Number != 0
+		o.withdrew = o.withdrew || later && then && !now
+		if now && (!later || !then) {
+			c.Withdraw(purpose, byRestore)
+			o.askedAgain = true
+		}
+	}
+	if saved.Courier.Since.IsZero() {
+		c.After.Courier = roster.Enrolment{}
+	}
+	other := *saved
+	if later {
+		// The later store's measures are the ones that its timeline and audit log account for.
+		other.Suspension, other.Hiding = roster.Restriction{}, roster.Restriction{}
+	} else {
+		other = *m.salvage(&c.After, current)
+	}
+	before := c.After
+	err = protect(w, c, &other)
+	o.protected = !reflect.DeepEqual(before, c.After)
+	return o, err
+}
+
+// carryErasures keeps the ledger's erasures for the next restore, whose backup may
+// hold people whom this one does not.
+func (m *merger) carryErasures(ctx context.Context, to store.DB) error {
+	if m.current == nil {
+		return nil
+	}
+	return m.despiteDamage(store.Walk(ctx, m.current, consent.Ledger.Name(), store.Range{}, func(rows []store.Row) error {
+		b := batch{Table: consent.Ledger.Name()}
+		for _, row := range rows {
+			if consent.IsErasure(row.Key) {
+				b.Keys, b.Values = append(b.Keys, row.Key), append(b.Values, row.Value)
+			}
+		}
+		return to.Update(ctx, b.put)
+	}))
 }
 
 // salvage brings a record from the backup up to date, by a store that is not known

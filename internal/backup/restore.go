@@ -62,11 +62,24 @@ type Report struct {
 	AskedAgain int
 }
 
+func (r *Report) count(o outcome) {
+	one := func(is bool) int {
+		if is {
+			return 1
+		}
+		return 0
+	}
+	r.Erased += one(o.erased)
+	r.Withdrawn += one(o.withdrew)
+	r.Protected += one(o.protected)
+	r.AskedAgain += one(o.askedAgain)
+}
+
 // Restore replaces the target's store, in one rename after all else has worked.
 //
 // If that store is a later state of the backup's, it remains the base: it has seen
-// every withdrawal and erasure, and only places and protections come from the
-// backup. Otherwise the backup is the base, and every consent in it is ended.
+// every withdrawal and erasure, and only places and people's own protections come
+// from the backup. Otherwise the backup is the base, and every consent in it is ended.
 func Restore(ctx context.Context, file string, to Target) (report Report, err error) {
 	if _, err := os.Stat(file); err != nil {
 		return report, err
@@ -141,7 +154,7 @@ func (r *restore) load(ctx context.Context, file string) (err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	if r.saved, err = bolt.Open(path); err != nil {
+	if r.saved, err = bolt.OpenScratch(path); err != nil {
 		return err
 	}
 	if r.report.TakenAt, err = load(ctx, file, r.saved); err != nil {
@@ -181,7 +194,7 @@ func (r *restore) merge(ctx context.Context) (err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	if err := base.Snapshot(ctx, path); err != nil {
+	if err := base.CopyScratch(ctx, path); err != nil {
 		return err
 	}
 	node, err := r.Open(ctx, filepath.Dir(path))
@@ -192,10 +205,13 @@ func (r *restore) merge(ctx context.Context) (err error) {
 	if err := errors.Join(people.mergeAll(ctx), node.Close()); err != nil {
 		return err
 	}
-	if r.merged, err = bolt.Open(path); err != nil {
+	if r.merged, err = bolt.OpenScratch(path); err != nil {
 		return err
 	}
 	if r.report.Found != Later {
+		if err := people.carryErasures(ctx, r.merged); err != nil {
+			return err
+		}
 		// What happened after the backup is lost, so this store follows no other backup.
 		return r.merged.Update(ctx, beginLineage)
 	}

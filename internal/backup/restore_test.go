@@ -16,6 +16,7 @@ import (
 	"nearby/internal/app"
 	"nearby/internal/backup"
 	"nearby/internal/config"
+	"nearby/internal/consent"
 	"nearby/internal/store"
 	"nearby/internal/testkit/apptest"
 )
@@ -82,25 +83,75 @@ func TestLaterProtectionsAreKept(t *testing.T) {
 	assert.Zero(t, again.AskedAgain+again.Protected)
 }
 
-func TestProtectionsLiftedSinceReturn(t *testing.T) {
+func TestOwnProtectionsReturnButStaffMeasuresStayLifted(t *testing.T) {
 	s := start(t)
 	person, other := s.Join("person", berlin), s.Join("other", berlin)
 	suspension := " /v1/admin/people/" + other.ID + "/suspension"
 	person.Do("PATCH /v1/me", object{"hidden": true, "precision": "wide"}).OK()
 	person.Do("PUT /v1/me/blocks/"+other.ID, nil).OK()
 	s.admin.Do("PUT"+suspension, object{"reason": "spam"}).OK()
+	hiding := " /v1/admin/people/" + other.ID + "/hiding"
+	s.admin.Do("PUT"+hiding, object{"reason": "spam"}).OK()
 	file := s.backUp()
 	person.Do("PATCH /v1/me", object{"hidden": false, "precision": "standard"}).OK()
 	person.Do("DELETE /v1/me/blocks/"+other.ID, nil).OK()
-	s.admin.Do("PUT"+suspension, object{"reason": "spam", "until": s.Clock.Now().Add(time.Minute)}).OK()
+	s.admin.Do("DELETE"+suspension, nil).OK()
+	s.admin.Do("DELETE"+hiding, nil).OK()
 
-	assert.Equal(t, 2, s.restore(file).Protected)
-	s.Clock.Advance(time.Hour)
+	assert.Equal(t, 1, s.restore(file).Protected)
 	assert.True(t, me(person).Hidden)
 	assert.Equal(t, api.Precision("wide"), me(person).Precision)
 	assert.Equal(t, []string{other.ID}, blocks(person))
-	assert.True(t, me(other).Suspended)
+	assert.False(t, me(other).Suspended)
+	other.Move(berlin)
+	assert.Equal(t, []string{other.ID}, s.Join("witness", berlin).Sees(nil))
 	assert.True(t, granted(person))
+}
+
+func TestErasuresOutlastRepeatedRestores(t *testing.T) {
+	s := start(t)
+	empty := s.backUp()
+	s.Clock.Advance(time.Minute)
+	own, byStaff, rejoins := s.Join("own-needle", berlin), s.Join("staff-needle", berlin), s.Join("rejoins", berlin)
+	file := s.backUp()
+	s.Stop()
+	require.NoError(t, os.RemoveAll(s.Config.DataDir))
+	s.restore(file)
+	s.Clock.Advance(time.Minute)
+	own.Do("DELETE /v1/me", nil).OK()
+	s.admin.Do("DELETE /v1/admin/people/"+byStaff.ID, nil).OK()
+	rejoins.Do("DELETE /v1/me", nil).OK()
+	s.Clock.Advance(time.Minute)
+	rejoins.Do("PATCH /v1/me", object{"tags": []string{"chess"}}).OK()
+	s.Clock.Advance(time.Minute)
+	rejoined := s.backUp()
+	s.Clock.Advance(time.Minute)
+
+	assert.Equal(t, 3, s.restore(file).Erased)
+	assert.False(t, s.holds("needle"))
+	assert.Zero(t, s.restore(rejoined).Erased)
+	assert.Equal(t, api.Tags{"chess"}, me(rejoins).Tags)
+	s.restore(empty)
+	assert.Equal(t, 3, s.restore(file).Erased)
+	assert.False(t, s.holds("needle"))
+
+	db, history := s.Nodes[0].DB, func() string { return string(own.Do("GET /v1/me/export", nil).Body) }
+	assert.Contains(t, history(), `"action":"erased"`)
+	assert.Contains(t, string(s.admin.Do("GET /v1/admin/people/"+own.ID+"/consents", nil).OK().Body), `"action":"erased"`)
+	require.NoError(t, consent.Prune(t.Context(), db, s.Clock.Now().Add(time.Second)))
+	assert.NotContains(t, history(), `"action"`)
+}
+
+func TestEveryBatchOfACrowdIsMerged(t *testing.T) {
+	const n = 2100
+	s := start(t)
+	s.crowd(n)
+	file := s.backUp()
+	assert.Zero(t, s.restore(file).AskedAgain)
+	s.Stop()
+	require.NoError(t, os.RemoveAll(s.Config.DataDir))
+	assert.Equal(t, n, s.restore(file).AskedAgain)
+	assert.Equal(t, n, s.webhooksWaiting())
 }
 
 func TestAnOlderBackupThenANewerOne(t *testing.T) {

@@ -29,11 +29,11 @@ var berlin = geo.Wrap(52.52, 13.405)
 // site is a server whose webhooks all stay in its outbox.
 type site struct {
 	*apptest.Server
-	t              *testing.T
+	t              testing.TB
 	admin, backend *apptest.Client
 }
 
-func start(t *testing.T, options ...apptest.Option) site {
+func start(t testing.TB, options ...apptest.Option) site {
 	receiver := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(receiver.Close)
 	s := apptest.Start(t, append(options, func(c *config.Config) {

@@ -1,6 +1,7 @@
 package consent
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -24,6 +25,8 @@ type Action string
 const (
 	Granted   Action = "granted"
 	Withdrawn Action = "withdrawn"
+	// Erased is of the whole person, so its entry has no purpose and no version.
+	Erased Action = "erased"
 )
 
 // Role is the capacity in which someone changed a consent.
@@ -48,9 +51,9 @@ type Act struct {
 // Entry is one line of the ledger. It names people by opaque id alone.
 type Entry struct {
 	Person  person.ID `json:"person"`
-	Purpose Purpose   `json:"purpose"`
+	Purpose Purpose   `json:"purpose,omitempty"`
 	Action  Action    `json:"action"`
-	Version string    `json:"notice_version"`
+	Version string    `json:"notice_version,omitempty"`
 	At      time.Time `json:"at"`
 	Act
 }
@@ -74,7 +77,34 @@ func Record(w store.Writer, id person.ID, revision uint64, p Purpose, before, af
 			return err
 		}
 	}
-	return Ledger.Put(w, append(binary.BigEndian.AppendUint64(id[:], revision), p...), entry)
+	return Ledger.Put(w, ledgerKey(id, revision, string(p)), entry)
+}
+
+func ledgerKey(id person.ID, revision uint64, last string) []byte {
+	return append(binary.BigEndian.AppendUint64(id[:], revision), last...)
+}
+
+// erasureMark takes a purpose's place in a key, and sorts after the withdrawals that go with it.
+const erasureMark = "~"
+
+// RecordErasure appends the entry that keeps a restore from bringing the person back.
+func RecordErasure(w store.Writer, id person.ID, revision uint64, by Act, now time.Time) error {
+	return Ledger.Put(w, ledgerKey(id, revision, erasureMark), Entry{Person: id, Action: Erased, At: now.UTC(), Act: by})
+}
+
+// IsErasure reports whether a key of the ledger is that of an erasure.
+func IsErasure(key []byte) bool { return bytes.HasSuffix(key, []byte(erasureMark)) }
+
+// Latest returns the key of the newest entry, or nil. It decodes none: revisions follow the clock.
+func Latest(r store.Reader) (latest []byte, err error) {
+	const revisionAt = len(person.ID{})
+	err = r.Scan(Ledger.Name(), store.Range{}, func(key, _ []byte) error {
+		if latest == nil || bytes.Compare(key[revisionAt:], latest[revisionAt:]) >= 0 {
+			latest = append(latest[:0], key...)
+		}
+		return nil
+	})
+	return latest, err
 }
 
 // History returns a person's entries, oldest first.
@@ -107,8 +137,8 @@ func (c Counts) On(day time.Time, p Purpose, a Action) int64 {
 	return c.counters[dayCounter(day, p, a)]
 }
 
-// Prune deletes the proof of each consent that ended before the cutoff. The
-// entry behind a standing consent stays, however old it is.
+// Prune deletes the proof of each consent that ended before the cutoff, and of each
+// erasure before it. The entry behind a standing consent stays, however old it is.
 func Prune(ctx context.Context, db store.DB, cutoff time.Time) error {
 	var owner person.ID
 	ended := map[Purpose]bool{} // whether a later entry of the owner's is older than the cutoff
@@ -124,7 +154,7 @@ func Prune(ctx context.Context, db store.DB, cutoff time.Time) error {
 				clear(ended)
 			}
 			if e.At.Before(cutoff) {
-				if ended[e.Purpose] || e.Action == Withdrawn {
+				if ended[e.Purpose] || e.Action != Granted {
 					old = append(old, row.Key)
 				}
 				ended[e.Purpose] = true

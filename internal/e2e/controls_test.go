@@ -112,7 +112,7 @@ func TestErasureLeavesOnlyOthersBlocksAndProofOfConsent(t *testing.T) {
 		ann.Do("DELETE /v1/me", nil).OK()
 		s.RunJobs()
 		after := exportOf(ann)
-		assert.Len(t, after.ConsentHistory, 2)
+		assert.Len(t, after.ConsentHistory, 3, "the grant, its end and the erasure")
 		assert.Equal(t, people.Export{ID: after.ID, ExportedAt: after.ExportedAt, ConsentHistory: after.ConsentHistory,
 			Blocks: []roster.Block{}, Features: map[string]json.RawMessage{}}, after)
 

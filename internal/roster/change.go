@@ -68,19 +68,9 @@ func (r *Roster) Edit(ctx context.Context, id person.ID, edit func(store.Writer,
 	defer r.Lock(id).Unlock()
 	// A caller who hangs up must not leave the record saved and the watchers untold.
 	ctx = context.WithoutCancel(ctx)
-	var c Change
-	err := r.db.Update(ctx, func(w store.Writer) error {
-		before, _, err := Records.Get(w, id[:])
-		if err != nil {
-			return err
-		}
-		c = Change{ID: id, At: r.now(), Before: before, After: before}
-		c.After.Consents = map[consent.Purpose]consent.Grant{}
-		maps.Copy(c.After.Consents, before.Consents)
-		if err := edit(w, &c); err != nil {
-			return err
-		}
-		if err := r.save(w, &c); err != nil {
+	var c *Change
+	err := r.db.Update(ctx, func(w store.Writer) (err error) {
+		if c, err = r.apply(w, id, edit); err != nil {
 			return err
 		}
 		c.Profile, err = c.After.profile(w, id)
@@ -90,11 +80,25 @@ func (r *Roster) Edit(ctx context.Context, id person.ID, edit func(store.Writer,
 		return Record{}, err
 	}
 	for _, watch := range r.watchers {
-		if err := watch(ctx, &c); err != nil {
+		if err := watch(ctx, c); err != nil {
 			r.log.Warn("a change was saved, but presence was not updated", "error", err)
 		}
 	}
 	return c.After, nil
+}
+
+func (r *Roster) apply(w store.Writer, id person.ID, edit func(store.Writer, *Change) error) (*Change, error) {
+	before, _, err := Records.Get(w, id[:])
+	if err != nil {
+		return nil, err
+	}
+	c := &Change{ID: id, At: r.now(), Before: before, After: before}
+	c.After.Consents = map[consent.Purpose]consent.Grant{}
+	maps.Copy(c.After.Consents, before.Consents)
+	if err := edit(w, c); err != nil {
+		return nil, err
+	}
+	return c, r.save(w, c)
 }
 
 func (r *Roster) save(w store.Writer, c *Change) error {
@@ -124,6 +128,11 @@ func (c *Change) Save(w store.Writer) error {
 			if err := consent.Record(w, c.ID, c.After.Revision, p, before, after, c.By, c.At); err != nil {
 				return err
 			}
+		}
+	}
+	if c.Erased && c.Before.known() == 1 {
+		if err := consent.RecordErasure(w, c.ID, c.After.Revision, c.By, c.At); err != nil {
+			return err
 		}
 	}
 	if joined := c.After.known() - c.Before.known(); joined != 0 {
