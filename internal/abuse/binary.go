@@ -8,7 +8,7 @@ import (
 )
 
 // stateFormat must rise with any change to the fields that State.fields visits.
-const stateFormat = 1
+const stateFormat = 2
 
 var errBadState = errors.New("abuse: a state is damaged, or of another format")
 
@@ -55,7 +55,8 @@ func (s *State) fields(c *codec) {
 	s.last.fields(c)
 	s.other.fields(c)
 	s.jumps.fields(c)
-	field(c, &s.farJumpAt)
+	field(c, &s.farJumpLeft)
+	field(c, &s.dash)
 	if field(c, &s.seen.until) {
 		for i := range s.seen.bits {
 			field(c, &s.seen.bits[i])

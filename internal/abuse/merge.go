@@ -109,6 +109,9 @@ func (m *Monitor) apply(i int, s *State, at time.Time) {
 			s.seen = sketch{}
 		}
 		if e.hop = m.takeHop(s, e.from); e.hop != 0 {
+			if e.hop == coarseHop && now < s.probes.until && s.probes.weight >= coarseExcused {
+				e.hop = plainHop
+			}
 			met := s.probes.add(int(e.hop), int(plainHop), c.Probing, now)
 			if s.keep(s.probes.until); met {
 				raise(Probing, probingEvidence(s.probes, c.Probing, s.withdrewAt, now))

@@ -111,7 +111,7 @@ func (m *Monitor) follow(ctx context.Context, c *roster.Change) error {
 			s.withdrewAt = now
 			s.keep(now + seconds(m.deps.Config.Probing.Window))
 		}
-		s.last, s.other, s.ring = point{}, point{}, ring{}
+		s.last, s.other, s.dash, s.ring = point{}, point{}, 0, ring{}
 		clear(s.hops[:])
 	})
 }

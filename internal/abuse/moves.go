@@ -21,8 +21,13 @@ const (
 	plainHop marks = 8
 	// A vagueHop is as long as a glitch, or hidden by a withdrawal.
 	vagueHop marks = 4
-	// A doubtfulHop leads back to the place before, or is within the claimed accuracy.
-	doubtfulHop marks = 1
+	// A coarseHop leads to a new place within the claimed accuracy. A phone that
+	// is really so coarse seldom sends a fix, so the claim excuses only the first
+	// few: once the tally holds coarseExcused, they count as plain.
+	coarseHop     marks = 2
+	coarseExcused       = 3 * uint16(coarseHop)
+	// A backHop leads back to the place before.
+	backHop marks = 1
 )
 
 // judgement is one call of Moved. Pooling them keeps a move from allocating.
@@ -116,10 +121,9 @@ func (j *judgement) countJump(s *State, r *route, excess geo.Meters) {
 	var weight int
 	switch {
 	case r.far(excess):
-		if weight = farJump; now.since(s.farJumpAt) <= quickRepeat {
+		if weight = farJump; s.farJumpLeft != 0 && now.since(s.jumps.until-second(s.farJumpLeft)) <= quickRepeat {
 			weight *= 2
 		}
-		s.farJumpAt = now
 	case excess <= 0:
 		return
 	case s.other.exists() && r.excessFromOther() <= 0:
@@ -132,7 +136,9 @@ func (j *judgement) countJump(s *State, r *route, excess geo.Meters) {
 	if limit := m.deps.Config.ImpossibleTravel; s.jumps.add(weight, farJump, limit, now) {
 		evidence := travelEvidence(s.jumps, limit, r.step.length, now)
 		j.signals = m.raise(j.signals, s, Signal{Person: j.move.ID, Kind: ImpossibleTravel, At: j.move.Now, Evidence: evidence})
-		s.jumps = tally{}
+		s.jumps, s.farJumpLeft = tally{}, 0
+	} else if weight >= farJump {
+		s.farJumpLeft = uint16(s.jumps.until - now)
 	}
 }
 
@@ -195,6 +201,11 @@ func (r *route) straight() bool {
 func (r *route) hop(excess geo.Meters) marks {
 	ph, s := r.physics, r.step
 	length, took := s.length-s.flicker, s.hopTime()
+	if !r.next.has(wide) && !r.last.has(wide) {
+		r.dash = 0
+	} else if r.dashes() && excess <= ph.holdBeyond {
+		return plainHop
+	}
 	if length <= ph.hopSpeed*took {
 		return 0
 	}
@@ -206,8 +217,10 @@ func (r *route) hop(excess geo.Meters) marks {
 	switch {
 	case length <= speed*took, back && excess > ph.holdBeyond:
 		return 0
-	case back, length-s.blur <= speed*took:
-		return doubtfulHop
+	case back:
+		return backHop
+	case length-s.blur <= speed*took:
+		return coarseHop
 	case excess > ph.holdBeyond:
 		return vagueHop
 	}

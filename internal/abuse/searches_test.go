@@ -11,6 +11,7 @@ import (
 	"nearby/internal/geo"
 	"nearby/internal/person"
 	"nearby/internal/presence"
+	"nearby/internal/privacy"
 )
 
 func TestScrapingCountsDifferentPeople(t *testing.T) {
@@ -113,4 +114,54 @@ func TestAFullQueueDropsAndCounts(t *testing.T) {
 	w.merge()
 	p.search()
 	assert.HTTPBodyContains(t, w.deps.Metrics.Handler.ServeHTTP, "GET", "/", nil, "nearby_abuse_dropped_total{what=\"events\"} 7\n")
+}
+
+func TestClaimingToBeCoarseOrWideHidesNoRing(t *testing.T) {
+	const rings, accounts, hops = 100, 3, 15
+	for name, c := range map[string]struct {
+		accuracy  geo.Meters
+		precision privacy.Precision
+		// The least shares, in percent, of rings that raise anything and that raise circling.
+		flagged, circled int
+	}{
+		"coarse": {3000, privacy.Standard, 100, 100},
+		"wide":   {10, privacy.Wide, 95, 50},
+		"both":   {3000, privacy.Wide, 95, 50},
+	} {
+		w, flagged, circled := newWorld(t, 1), 0, 0
+		for ring := range rings {
+			target := w.phone(-1 - ring)
+			target.goTo(berlin)
+			for n := range accounts {
+				p := w.phone(ring*accounts + n)
+				p.precision = c.precision
+				for hop := range hops + 1 {
+					p.report(onCircle(float64(n)/accounts+float64(hop)*0.38, 1500), c.accuracy, 0)
+					p.search(target.hit())
+				}
+			}
+			kinds := w.kinds()
+			if flagged += min(len(kinds), 1); slices.Contains(kinds, Circling) {
+				circled++
+			}
+		}
+		t.Logf("%s: of %d rings, %d raised a signal and %d circling", name, rings, flagged, circled)
+		assert.GreaterOrEqual(t, flagged, c.flagged, name)
+		assert.GreaterOrEqual(t, circled, c.circled, name)
+	}
+}
+
+func TestFastTravelThroughWideCellsIsNoDash(t *testing.T) {
+	w := newWorld(t, 1)
+	for n := range 100 {
+		p, speed := w.phone(n), []geo.Meters{30, 90, 250, 330}[n%4]
+		p.precision = privacy.Wide
+		for elapsed := range 600 {
+			p.goTo(berlin.Offset(0.6*speed*geo.Meters(elapsed), 0.8*speed*geo.Meters(elapsed)))
+			p.search()
+			w.wait(time.Second)
+			w.merge()
+		}
+		require.Empty(t, w.take(), "at %v m/s", speed)
+	}
 }

@@ -48,7 +48,9 @@ type trail struct {
 	// confirmed, or else where they were before.
 	last, other point
 	jumps       tally
-	farJumpAt   second
+	// farJumpLeft is how many seconds of the window of jumps were left at its latest far jump.
+	farJumpLeft uint16
+	dash        dash
 }
 
 // point is a cloaked point, and what is known of the fix behind it.
@@ -151,10 +153,10 @@ func (s *State) prune(now second) {
 		s.other = point{}
 	}
 	if now >= s.last.arrived+pointLife {
-		s.last, s.other = point{}, point{}
+		s.last, s.other, s.dash = point{}, point{}, 0
 	}
 	if now >= s.jumps.until {
-		s.jumps = tally{}
+		s.jumps, s.farJumpLeft = tally{}, 0
 	}
 	if now >= s.seen.until {
 		s.seen = sketch{}
