@@ -3,7 +3,7 @@
       operationId: reportPerson
       tags: [People]
       summary: Report someone to staff
-      description: "The reply is the same whether or not they exist, and for a repeat. Reporting does not block."
+      description: "The reply is the same whether or not they exist, and for a repeat. Reporting does not block. A suspended person gets 403 `suspended`."
       requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/PersonReport" } } } }
       responses:
         "204": { $ref: "#/components/responses/Done" }

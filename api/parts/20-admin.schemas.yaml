@@ -99,7 +99,7 @@
       properties:
         visible: { type: boolean }
         rule: { type: string, description: "Such as `blocked`, `consent_required`, `hidden_by_staff`, `not_present` or `out_of_range`.", x-go-type-skip-optional-pointer: true }
-        of: { type: string, description: "Whom the rule is about; for a block, who made it.", x-go-type-skip-optional-pointer: true }
+        of: { type: string, description: "Whom the rule is about; for a block, who made it. `hidden_by_staff` of the viewer means that range was not judged, and they may see the target.", x-go-type-skip-optional-pointer: true }
     PersonLookup:
       type: object
       required: [query]

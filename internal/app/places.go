@@ -4,13 +4,18 @@ import (
 	"context"
 	"time"
 
+	"nearby/internal/auditlog"
+	"nearby/internal/authz"
 	"nearby/internal/places"
+	"nearby/internal/store"
 )
 
 type placesParts struct{ Places *places.Service }
 
 func (a *App) openPlaces(ctx context.Context) (err error) {
 	deps := places.Deps{DB: a.DB, Keys: a.Keys, Limiter: a.Limiter, Datum: a.Config.Presence.Datum, Now: a.Now}
+	// The staff use cases are opened later, but before any request.
+	deps.Audit = func(w store.Writer, by authz.Caller, deed auditlog.Deed) error { return a.Staff.Audit(w, by, deed) }
 	if a.Places, err = places.Open(ctx, deps); err != nil {
 		return err
 	}

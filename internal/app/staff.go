@@ -51,7 +51,8 @@ func (a *App) openStaff(ctx context.Context) error {
 	}
 	a.Safety = &safety.Desk{
 		DB: a.DB, Limiter: a.Limiter, Outbox: outbox, Now: a.Now,
-		ManyBlocks: c.Abuse.ManyBlocks, ManyReports: c.Abuse.ManyReports, ReportsPerDay: c.Staff.ReportsPerDay,
+		ManyBlocks: c.Abuse.ManyBlocks, ManyReports: c.Abuse.ManyReports, RepeatAfter: c.Abuse.RepeatAfter,
+		ReportsPerDay: c.Staff.ReportsPerDay,
 	}
 	a.Abuse.OnSignal(a.Safety.Raise)
 	a.Staff = staff.New(staff.Deps{

@@ -43,6 +43,10 @@ const (
 	ListAudit     Action = "audit.list"
 	VerifyAudit   Action = "audit.verify"
 	Compact       Action = "store.compact"
+	PutPlaces     Action = "places.put"
+	DeletePlace   Action = "places.delete"
+	DropPlaces    Action = "places.drop"
+	ImportPlaces  Action = "places.import"
 )
 
 // Deed is what an entry says was done.

@@ -108,4 +108,8 @@ var deeds = map[auditlog.Action]string{
 	auditlog.ListAudit:     "Read the audit log",
 	auditlog.VerifyAudit:   "Verified the audit log",
 	auditlog.Compact:       "Compacted the store",
+	auditlog.PutPlaces:     "Saved places",
+	auditlog.DeletePlace:   "Deleted a place",
+	auditlog.DropPlaces:    "Deleted a collection",
+	auditlog.ImportPlaces:  "Imported places",
 }

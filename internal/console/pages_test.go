@@ -81,6 +81,11 @@ func TestWhyNamesTheRightPerson(t *testing.T) {
 	why := func(viewer, target string) string { return c.post("/why", "viewer", viewer, "target", target).text() }
 	assert.Contains(t, why("ann", bob.ID), "A can see B")
 	assert.Contains(t, why("ann", "far"), "B is beyond the widest search that A can make.")
+	s.Role(authz.Admin).Do("PUT /v1/admin/people/"+s.Join("quiet", town).ID+"/hiding", map[string]string{"reason": "r"}).OK()
+	for _, target := range []string{"bob", "far"} {
+		assert.Contains(t, why("quiet", target), "A may be able to see B hidden_by_staff A was quietly hidden")
+	}
+	assert.Contains(t, why("bob", "quiet"), "A cannot see B hidden_by_staff B was quietly hidden")
 	assert.Contains(t, why("nobody", "ann"), "A has not consented to being among the people nearby. A ")
 	bob.Do("PUT /v1/me/blocks/"+ann.ID, nil).OK()
 	assert.Contains(t, why("ann", "bob"), "B has blocked A.")
@@ -143,4 +148,17 @@ func TestABrokenChainIsShown(t *testing.T) {
 		return w.Delete("audit", rows[1].Key)
 	}))
 	assert.Contains(t, c.post("/audit/verify").text(), "The chain is broken at entry 2.")
+}
+
+func TestStaffSeeNothingOfTheirOwnCase(t *testing.T) {
+	s := apptest.Start(t)
+	self, ann := s.Person("the-safety").Consent("nearby"), s.Join("ann", town)
+	report(t, s, ann, self, "")
+	c := signedIn(t, s, authz.Safety)
+	page := c.get("/people/" + self.ID)
+	assert.Contains(t, page.text(), "This is you")
+	for _, withheld := range []string{ann.ID, "Case 1", "Take a measure"} {
+		assert.NotContains(t, page.body, withheld)
+	}
+	assert.Contains(t, c.get("/cases/1").text(), "nother member of staff must handle it")
 }

@@ -57,7 +57,7 @@ func (c *Console) personPage(v *visit) (err error) {
 	if page.Person, err = c.open(v); err != nil {
 		return err
 	}
-	if v.Safety() {
+	if v.Safety() && page.Person.ID != v.Caller.ID {
 		if page.Events, err = c.Staff.Timeline(v.ctx, v.Caller, page.Person.ID, v.cursor()); err != nil {
 			return err
 		}

@@ -13,6 +13,8 @@ type whyPage struct {
 	staff.Explanation
 	Viewer, Target staff.Person
 	Because        string
+	// RangeWithheld says that no rule was found, but that range was not judged.
+	RangeWithheld bool
 }
 
 // reasons puts each rule in words. The first letter is the person whom the rule
@@ -25,7 +27,7 @@ var reasons = map[roster.Rule]string{
 	roster.Paused:          "%[1]s has paused. Someone who has paused neither sees nor is seen.",
 	roster.OnShift:         "%[1]s is a courier on shift, and so is not among the people nearby.",
 	roster.HiddenByStaff:   "%[1]s was quietly hidden by staff, and has not been told.",
-	roster.Absent:          "%[1]s is not present: the server holds no position for them.",
+	roster.Absent:          "%[1]s is not present: the server holds no position for them. They may be offline, somewhere the feature is switched off, or using a staff token, which cannot search or be found.",
 	people.Blocked:         "%[1]s has blocked %[2]s. A block works both ways, and %[2]s is not told of it.",
 	people.OtherPool:       "%[1]s and %[2]s are in different pools, which never meet.",
 	people.OutOfRange:      "%[2]s is beyond the widest search that %[1]s can make.",
@@ -55,5 +57,6 @@ func (c *Console) explain(v *visit) (page whyPage, err error) {
 		about, other = other, about
 	}
 	page.Because = fmt.Sprintf(cmp.Or(reasons[page.Rule], "The rule is about %[1]s."), about, other)
+	page.RangeWithheld = page.Rule == roster.HiddenByStaff && page.Of == page.Viewer.ID
 	return page, err
 }

@@ -123,6 +123,8 @@ func TestASuspensionActsAtOnceExpiresAndSurvivesErasure(t *testing.T) {
 		analyst.Do("PUT"+route, object{"reason": "spam"}).OK()
 		assert.Empty(t, ann.Sees(nil))
 		bob.Do("POST /v1/nearby", nil).Refused(403, "suspended")
+		sendReport(bob, ann.ID, "").Refused(403, "suspended")
+		assert.Empty(t, timelineOf(analyst, ann.ID))
 		analyst.Do("DELETE"+route, nil).OK()
 		bob.Move(berlin)
 		assert.Equal(t, []string{bob.ID}, ann.Sees(nil))
@@ -158,6 +160,11 @@ func TestAHidingIsQuietAndExplained(t *testing.T) {
 		assert.Equal(t, []string{ann.ID}, bob.Sees(nil))
 		assert.Equal(t, before, own())
 		assert.JSONEq(t, `{"visible":false,"rule":"hidden_by_staff","of":"`+bob.ID+`"}`, why(bob))
+		for _, target := range []string{ann.ID, s.Person("cy").ID} {
+			verdict := analyst.Do("GET /v1/admin/explain?viewer="+bob.ID+"&target="+target, nil).OK()
+			assert.JSONEq(t, `{"visible":false,"rule":"hidden_by_staff","of":"`+bob.ID+`"}`, string(verdict.Body), "near or far")
+		}
+		analyst.Do("POST /v1/nearby", nil).Refused(403, "staff_token")
 		officers := adminGet[api.StaffPerson](s.Role(authz.Privacy), "people/"+bob.ID)
 		assert.True(t, officers.Hiding == nil && officers.Cases == nil)
 
@@ -195,7 +202,7 @@ func TestOnlyDifferentPeopleAddUpToASignal(t *testing.T) {
 			s.Clock.Advance(20 * time.Minute)
 		}
 		assert.NotContains(t, exportOf(bob).Features, "safety")
-		assert.Contains(t, string(exportOf(s.Person("di")).Features["safety"]), bob.ID)
+		assert.Contains(t, string(exportOf(s.Person("di")).Features["safety"]), "harassment")
 	}, func(c *config.Config) {
 		c.Abuse.ManyBlocks = abuse.Threshold{Count: 3, Window: time.Hour}
 		c.Abuse.ManyReports = c.Abuse.ManyBlocks
@@ -223,4 +230,38 @@ func TestAReportAboutNobodyLooksTheSameAndIsNotKept(t *testing.T) {
 		s.Clock.Advance(24 * time.Hour)
 		sendReport(ann, bob.ID, "more").OK()
 	}, func(c *config.Config) { c.Staff.ReportsPerDay = 2 })
+}
+
+func TestAnExportDoesNotTellWhetherTheReportedExist(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		ann, cy, bob := s.Join("ann", berlin), s.Join("cy", berlin), s.Join("bob", berlin)
+		sent := func(by *apptest.Client) string { return string(exportOf(by).Features["safety"]) }
+		for range 2 {
+			sendReport(ann, bob.ID, "words").OK()
+			sendReport(cy, s.Person("nobody").ID, "words").OK()
+		}
+		before := sent(ann)
+		assert.Equal(t, 2, strings.Count(before, "harassment"))
+		assert.Equal(t, before, sent(cy))
+		bob.Do("DELETE /v1/me", nil).OK()
+		assert.Equal(t, before, sent(ann))
+		assert.Empty(t, tablesHolding(t, s, "words"))
+
+		ann.Do("DELETE /v1/me", nil).OK()
+		assert.Empty(t, sent(ann))
+		s.Clock.Advance(366 * 24 * time.Hour)
+		require.NoError(t, s.Nodes[0].Staff.Prune(t.Context()))
+		assert.Empty(t, sent(s.Person("cy")))
+	})
+}
+
+func TestSignalsRepeatAsTheSettingSays(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		bob := s.Join("bob", berlin)
+		for range 3 {
+			raiseSignal(t, s, bob, abuse.Probing)
+			s.Clock.Advance(30 * time.Second)
+		}
+		assert.Len(t, timelineOf(s.Role(authz.Safety), bob.ID), 2)
+	}, func(c *config.Config) { c.Abuse.RepeatAfter = time.Minute })
 }

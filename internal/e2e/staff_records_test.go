@@ -121,7 +121,7 @@ func TestEveryStaffRecordExpires(t *testing.T) {
 		assert.ElementsMatch(t, []store.Name{"activity", "blocks", "ledger", "people"}, tablesHolding(t, s, bob.ID))
 		db := s.Nodes[0].DB
 		for _, table := range []store.Name{"audit", "audit_index", "audit_names", "cases", "case_index", "timeline", "timeline_index",
-			"tallies", "tally_index", "report_quotas", "day_sketches", "day_totals"} {
+			"tallies", "tally_index", "report_quotas", "reports_sent", "day_sketches", "day_totals"} {
 			assert.Empty(t, storetest.Rows(t, db, table), table)
 		}
 		for counter := range storetest.Counters(t, db) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"nearby/internal/auditlog"
 	"nearby/internal/authz"
 	"nearby/internal/fault"
 	"nearby/internal/geo"
@@ -85,11 +86,15 @@ func (s *Service) Commit(ctx context.Context, caller authz.Caller, id string) (p
 	if err := s.admitManager(ctx, &caller); err != nil {
 		return 0, err
 	}
-	row, err := s.changeImport(ctx, id, func(_ store.Writer, row *importRow) error {
-		if row.Committed = true; row.Aborted {
+	row, err := s.changeImport(ctx, id, func(w store.Writer, row *importRow) error {
+		switch {
+		case row.Aborted:
 			return errNoImport
+		case row.Committed:
+			return nil
 		}
-		return nil
+		row.Committed = true
+		return s.audit(w, &caller, auditlog.ImportPlaces, row.Collection)
 	})
 	for i := 0; i < commitBatches && err == nil && row.Done < row.Staged; i++ {
 		row, err = s.advance(ctx, id)

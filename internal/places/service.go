@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"nearby/internal/auditlog"
 	"nearby/internal/authz"
 	"nearby/internal/cursor"
 	"nearby/internal/fault"
@@ -25,6 +26,8 @@ type Deps struct {
 	Limiter ratelimit.Limiter
 	// Datum is that of coordinates whose request declares none.
 	Datum geo.Datum
+	// Audit logs a change by staff in its own transaction, or refuses it.
+	Audit func(store.Writer, authz.Caller, auditlog.Deed) error
 	Now   func() time.Time
 }
 
@@ -133,6 +136,14 @@ func (s *Service) admitManager(ctx context.Context, caller *authz.Caller) error 
 		return err
 	}
 	return caller.Require(Managers)
+}
+
+// audit logs a manager's change, unless they are the app's backend.
+func (s *Service) audit(w store.Writer, by *authz.Caller, action auditlog.Action, detail string) error {
+	if by.Roles&authz.Service != 0 {
+		return nil
+	}
+	return s.Audit(w, *by, auditlog.Deed{Action: action, Detail: detail})
 }
 
 // Summary describes a collection.

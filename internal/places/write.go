@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"nearby/internal/auditlog"
 	"nearby/internal/authz"
 	"nearby/internal/fault"
 	"nearby/internal/geo"
@@ -47,7 +48,7 @@ func (s *Service) Put(ctx context.Context, caller authz.Caller, name string, d D
 	if err != nil {
 		return Place{}, err
 	}
-	return p, s.DB.Update(ctx, func(w store.Writer) error { return save(w, name, []Place{p}) })
+	return p, s.put(ctx, &caller, name, []Place{p})
 }
 
 // PutAll is Put for a batch, which is saved whole or not at all.
@@ -59,7 +60,16 @@ func (s *Service) PutAll(ctx context.Context, caller authz.Caller, name string, 
 	if err != nil {
 		return err
 	}
-	return s.DB.Update(ctx, func(w store.Writer) error { return save(w, name, checked) })
+	return s.put(ctx, &caller, name, checked)
+}
+
+func (s *Service) put(ctx context.Context, caller *authz.Caller, name string, batch []Place) error {
+	return s.DB.Update(ctx, func(w store.Writer) error {
+		if err := s.audit(w, caller, auditlog.PutPlaces, fmt.Sprintf("%d in %s", len(batch), name)); err != nil {
+			return err
+		}
+		return save(w, name, batch)
+	})
 }
 
 // Delete removes a place, if it is there.
@@ -70,7 +80,12 @@ func (s *Service) Delete(ctx context.Context, caller authz.Caller, name, id stri
 	if err := CheckID(id); err != nil {
 		return err
 	}
-	return s.DB.Update(ctx, func(w store.Writer) error { return w.Delete(placesTable, keyOf(name, id)) })
+	return s.DB.Update(ctx, func(w store.Writer) error {
+		if err := s.audit(w, &caller, auditlog.DeletePlace, name); err != nil {
+			return err
+		}
+		return w.Delete(placesTable, keyOf(name, id))
+	})
 }
 
 // Drop removes a collection, if it is there. It works in short transactions so as
@@ -82,8 +97,13 @@ func (s *Service) Drop(ctx context.Context, caller authz.Caller, name string) er
 	// Backward, so that the row that says the collection exists goes last.
 	rows := store.Range{Prefix: keyOf(name, ""), Reverse: true, Limit: MaxBatch}
 	table, ctx := store.Table[Place](placesTable), context.WithoutCancel(ctx)
-	for more := true; more; {
+	for first, more := true, true; more; first = false {
 		err := s.DB.Update(ctx, func(w store.Writer) error {
+			if first {
+				if err := s.audit(w, &caller, auditlog.DropPlaces, name); err != nil {
+					return err
+				}
+			}
 			keys, err := table.Keys(w, rows)
 			if more = len(keys) == MaxBatch; err != nil {
 				return err

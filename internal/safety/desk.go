@@ -21,16 +21,15 @@ type Desk struct {
 	Outbox  *webhook.Outbox
 	// ManyBlocks and ManyReports say when those that one person receives raise a signal.
 	ManyBlocks, ManyReports abuse.Threshold
+	// RepeatAfter is how long a signal stands for others like it, whichever node raises them.
+	RepeatAfter time.Duration
 	// ReportsPerDay is how many reports one person may send in a day.
 	ReportsPerDay int
 	Now           func() time.Time
 }
 
-const (
-	// repeatWindow is how long a signal stands for others like it, whichever node raises them.
-	repeatWindow = 10 * time.Minute
-	repeatEvents = 50
-)
+// repeatEvents is how far back a timeline is searched for a signal like a new one.
+const repeatEvents = 50
 
 // Raise records a signal, adds it to the person's open case, and tells the app.
 func (d *Desk) Raise(ctx context.Context, s abuse.Signal) error {
@@ -54,7 +53,7 @@ func (d *Desk) raise(w store.Writer, s abuse.Signal) error {
 	}
 	recent, err := events.List(w, store.Range{Prefix: s.Person[:], Reverse: true, Limit: repeatEvents})
 	if err != nil || slices.ContainsFunc(recent, func(r Event) bool {
-		return r.Kind == e.Kind && r.Target == e.Target && e.At.Sub(r.At).Abs() < repeatWindow
+		return r.Kind == e.Kind && r.Target == e.Target && e.At.Sub(r.At).Abs() < d.RepeatAfter
 	}) {
 		return err
 	}

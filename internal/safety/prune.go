@@ -24,7 +24,8 @@ type Cutoffs struct {
 func (d *Desk) Prune(ctx context.Context, c Cutoffs) error {
 	now := d.Now()
 	_, err := store.Prune(ctx, d.DB, quotas, store.Range{}, func(_ []byte, q quota) bool { return now.Sub(q.Since) >= quotaPeriod })
-	return errors.Join(err,
+	_, sentErr := store.Prune(ctx, d.DB, sentReports, store.Range{}, func(_ []byte, r sentReport) bool { return r.At.Before(c.Reports) })
+	return errors.Join(err, sentErr,
 		d.pruneEvents(ctx, signalLane, c.Signals), d.pruneEvents(ctx, reportLane, c.Reports), d.pruneEvents(ctx, staffLane, c.ClosedCases),
 		d.pruneCases(ctx, Open, c.OpenCases), d.pruneCases(ctx, Dismissed, c.ClosedCases), d.pruneCases(ctx, Actioned, c.ClosedCases),
 		d.pruneTallies(ctx, now),

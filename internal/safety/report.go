@@ -74,7 +74,14 @@ func (d *Desk) Report(ctx context.Context, caller authz.Caller, about person.ID,
 		return fault.Field("reason", "must be one of %v", Reasons)
 	}
 	return d.DB.Update(ctx, func(w store.Writer) error {
-		if err := d.spendQuota(w, caller.ID, now); err != nil {
+		if err := RefuseSuspended(w, caller.ID, now); err != nil {
+			return err
+		}
+		number, err := d.spendQuota(w, caller.ID, now)
+		if err == nil {
+			err = noteSent(w, caller.ID, number, sentReport{reason, now.UTC()})
+		}
+		if err != nil {
 			return err
 		}
 		known, err := roster.Known(w, about)
@@ -85,10 +92,20 @@ func (d *Desk) Report(ctx context.Context, caller authz.Caller, about person.ID,
 	})
 }
 
-func (d *Desk) spendQuota(w store.Writer, id person.ID, now time.Time) error {
+// RefuseSuspended returns a fault if the person's suspension stands.
+func RefuseSuspended(r store.Reader, id person.ID, now time.Time) error {
+	record, _, err := roster.Records.Get(r, id[:])
+	if err == nil && record.Suspension.Stands(now) {
+		return roster.Suspended.Err()
+	}
+	return err
+}
+
+// spendQuota returns the report's number in the person's current quota.
+func (d *Desk) spendQuota(w store.Writer, id person.ID, now time.Time) (int, error) {
 	q, _, err := quotas.Get(w, id[:])
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if now.Sub(q.Since).Abs() >= quotaPeriod {
 		q = quota{Since: now.UTC()}
@@ -96,9 +113,9 @@ func (d *Desk) spendQuota(w store.Writer, id person.ID, now time.Time) error {
 	if q.Sent++; q.Sent > d.ReportsPerDay {
 		refusal := fault.New(fault.Limited, "too_many_reports", "one person can send at most %d reports a day", d.ReportsPerDay)
 		refusal.RetryAfter = q.Since.Add(quotaPeriod).Sub(now)
-		return refusal
+		return 0, refusal
 	}
-	return quotas.Put(w, id[:], q)
+	return q.Sent, quotas.Put(w, id[:], q)
 }
 
 // file keeps a report unless it says nothing new. A reporter counts once in a case.

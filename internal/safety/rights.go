@@ -30,7 +30,7 @@ func erase(w store.Writer, id person.ID) error {
 		return err
 	}
 	// Their count of reports runs out by itself, so that erasing resets no limit.
-	return errors.Join(unname(w, id), untally(w, id))
+	return errors.Join(unname(w, id), untally(w, id), forgetSent(w, id))
 }
 
 func deleteEvents(w store.Writer, rows []store.Row) error {
@@ -107,7 +107,7 @@ func untally(w store.Writer, id person.ID) error {
 	return err
 }
 
-// Section is the part of an export that lists a person's reports, and the
+// Section is the part of an export that lists a person's side of their reports, and the
 // signals that came of their own conduct. It leaves out cases, and all blocks
 // and reports received: even their times could tell who made them.
 func (d *Desk) Section(ctx context.Context, id person.ID, _ bool) (json.RawMessage, error) {
@@ -115,25 +115,13 @@ func (d *Desk) Section(ctx context.Context, id person.ID, _ bool) (json.RawMessa
 		Kind abuse.Kind `json:"kind"`
 		At   time.Time  `json:"at"`
 	}
-	type report struct {
-		About  person.ID `json:"about"`
-		Reason Reason    `json:"reason"`
-		Text   string    `json:"text,omitempty"`
-		At     time.Time `json:"at"`
-	}
 	var section struct {
-		Signals []signal `json:"signals,omitempty"`
-		Reports []report `json:"reports_sent,omitempty"`
+		Signals []signal     `json:"signals,omitempty"`
+		Reports []sentReport `json:"reports_sent,omitempty"`
 	}
-	err := d.DB.View(ctx, func(r store.Reader) error {
-		naming, err := eventsUnder(r, namingLane(id))
-		if err != nil {
+	err := d.DB.View(ctx, func(r store.Reader) (err error) {
+		if section.Reports, err = sentReports.List(r, store.Range{Prefix: id[:]}); err != nil {
 			return err
-		}
-		for _, e := range naming {
-			if e.Type == Reported {
-				section.Reports = append(section.Reports, report{e.Person, e.Reason, e.Text, e.At})
-			}
 		}
 		return events.Scan(r, store.Range{Prefix: id[:]}, func(_ []byte, e Event) error {
 			if e.Type == Signalled && e.Kind != abuse.ManyBlocks && e.Kind != abuse.ManyReports {

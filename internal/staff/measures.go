@@ -63,6 +63,8 @@ func (s *Service) impose(ctx context.Context, caller authz.Caller, id person.ID,
 	return s.edit(ctx, caller, authz.Safety, deed, func(w store.Writer, c *roster.Change) error {
 		reason, err := safety.CleanText("reason", m.Reason)
 		switch {
+		case id == caller.ID:
+			return errOwnCase
 		case err != nil:
 			return err
 		case reason == "":
@@ -81,6 +83,9 @@ func (s *Service) impose(ctx context.Context, caller authz.Caller, id person.ID,
 
 func (s *Service) lift(ctx context.Context, caller authz.Caller, id person.ID, r restriction) error {
 	return s.edit(ctx, caller, authz.Safety, auditlog.Deed{Action: r.lift, Person: id}, func(w store.Writer, c *roster.Change) error {
+		if id == caller.ID {
+			return errOwnCase
+		}
 		if *r.of(&c.After) = (roster.Restriction{}); !r.of(&c.Before).Stands(c.At) {
 			return nil
 		}

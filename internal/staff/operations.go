@@ -21,7 +21,10 @@ func (s *Service) AuditLog(ctx context.Context, caller authz.Caller, f auditlog.
 	return view(ctx, s, caller, roles, func(r store.Reader) (auditlog.Page, auditlog.Deed, error) {
 		page, err := s.deps.Audit.List(r, f, p)
 		deed := auditlog.Deed{Action: auditlog.ListAudit, Person: f.Person}
-		for _, e := range page.Entries {
+		for i, e := range page.Entries {
+			if e.Person == caller.ID {
+				page.Entries[i].Others = nil // a reading of their case names its reporters
+			}
 			// Others are left out, or each reading would copy the last and grow.
 			if !e.Person.IsZero() {
 				deed.Others = append(deed.Others, e.Person)

@@ -36,7 +36,8 @@ type Person struct {
 	Blocks  int  `json:"blocks"`
 	Courier bool `json:"courier"`
 
-	// Suspension is zero unless it stands. Its reason, Hiding and Cases are for the safety role.
+	// Suspension is zero unless it stands. Its reason, Hiding and Cases are for the safety role,
+	// and never for the person themself.
 	Suspension roster.Restriction `json:"suspension,omitzero"`
 	Hiding     roster.Restriction `json:"hiding,omitzero"`
 	Cases      []safety.Case      `json:"cases,omitempty"`
@@ -64,6 +65,7 @@ func (s *Service) LookUp(ctx context.Context, caller authz.Caller, query, issuer
 }
 
 // find prefers whichever reading of query has left a trace: a record, or an entry in the ledger.
+// If none has, a query in the form of an id is that id.
 func (d *Deps) find(ctx context.Context, caller authz.Caller, query, issuer string) (id person.ID, err error) {
 	if strings.TrimSpace(query) == "" {
 		return person.ID{}, fault.Field("query", "must be a subject or an id")
@@ -80,7 +82,7 @@ func (d *Deps) find(ctx context.Context, caller authz.Caller, query, issuer stri
 		return person.ID{}, err
 	}
 	if literal, err := person.ParseID(strings.TrimSpace(query)); err == nil && !literal.IsZero() {
-		readings = append(readings, literal)
+		id, readings = literal, append(readings, literal)
 	}
 	err = d.DB.View(ctx, func(r store.Reader) error {
 		for _, reading := range readings {
@@ -119,7 +121,7 @@ func (d *Deps) person(ctx context.Context, caller authz.Caller, id person.ID) (p
 			grant := record.Consents[purpose]
 			p.Consents = append(p.Consents, d.consent(purpose, grant.Version, grant.At, time.Time{}))
 		}
-		if p.LastActive, err = stats.LastActive(r, id); err != nil || !caller.Roles.Allows(authz.Safety) {
+		if p.LastActive, err = stats.LastActive(r, id); err != nil || !caller.Roles.Allows(authz.Safety) || id == caller.ID {
 			p.Suspension.Reason = ""
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"nearby/internal/abuse"
@@ -30,11 +31,12 @@ func (s *Service) shown(r store.Reader, events []safety.Event) (ids []person.ID,
 	return ids, err
 }
 
-// Signals returns a page of everyone's signals, newest first: of one kind, unless that is empty.
+// Signals returns a page of everyone else's signals, newest first: of one kind, unless that is empty.
 func (s *Service) Signals(ctx context.Context, caller authz.Caller, kind abuse.Kind, p store.Page) (safety.Events, error) {
 	return view(ctx, s, caller, authz.Safety, func(r store.Reader) (page safety.Events, deed auditlog.Deed, err error) {
 		deed.Action = auditlog.ListSignals
 		if page, err = safety.Signals(r, kind, p); err == nil {
+			page.Events = slices.DeleteFunc(page.Events, func(e safety.Event) bool { return e.Person == caller.ID })
 			deed.Others, err = s.shown(r, page.Events)
 		}
 		return page, deed, err
@@ -45,6 +47,9 @@ func (s *Service) Signals(ctx context.Context, caller authz.Caller, kind abuse.K
 func (s *Service) Timeline(ctx context.Context, caller authz.Caller, id person.ID, p store.Page) (safety.Events, error) {
 	return view(ctx, s, caller, authz.Safety, func(r store.Reader) (page safety.Events, deed auditlog.Deed, err error) {
 		deed = auditlog.Deed{Action: auditlog.ReadTimeline, Person: id}
+		if id == caller.ID {
+			return page, deed, errOwnCase
+		}
 		if page, err = safety.Timeline(r, id, p); err == nil {
 			deed.Others, err = s.shown(r, page.Events)
 		}
@@ -58,10 +63,11 @@ type QueueFilter struct {
 	OldestFirst bool
 }
 
-// Queue returns a page of cases, and how many there are of each status.
+// Queue returns a page of other people's cases, and how many there are of each status.
 func (s *Service) Queue(ctx context.Context, caller authz.Caller, f QueueFilter, p store.Page) (safety.Queue, error) {
 	return view(ctx, s, caller, authz.Safety, func(r store.Reader) (safety.Queue, auditlog.Deed, error) {
 		queue, err := safety.ReadQueue(r, cmp.Or(f.Status, safety.Open), f.OldestFirst, p)
+		queue.Cases = slices.DeleteFunc(queue.Cases, func(c safety.Case) bool { return c.Person == caller.ID })
 		deed := auditlog.Deed{Action: auditlog.ListCases}
 		for _, c := range queue.Cases {
 			deed.Others = append(deed.Others, c.Person)
@@ -79,11 +85,20 @@ type CaseFile struct {
 
 func caseDetail(n safety.CaseNumber) string { return fmt.Sprintf("case %d", n) }
 
+// othersCase returns a case, unless it is the caller's own.
+func othersCase(r store.Reader, caller authz.Caller, n safety.CaseNumber) (safety.Case, error) {
+	c, err := safety.GetCase(r, n)
+	if err == nil && c.Person == caller.ID {
+		return safety.Case{}, errOwnCase
+	}
+	return c, err
+}
+
 // Case returns one case.
 func (s *Service) Case(ctx context.Context, caller authz.Caller, n safety.CaseNumber, p store.Page) (CaseFile, error) {
 	return read(ctx, s, caller, authz.Safety, func(d *Deps) (file CaseFile, deed auditlog.Deed, err error) {
 		err = d.DB.View(ctx, func(r store.Reader) (err error) {
-			if file.Case, err = safety.GetCase(r, n); err == nil {
+			if file.Case, err = othersCase(r, caller, n); err == nil {
 				file.Events, err = safety.CaseEvents(r, n, p)
 			}
 			if err == nil {
@@ -108,6 +123,9 @@ func (s *Service) Decide(ctx context.Context, caller authz.Caller, n safety.Case
 	err = s.write(ctx, caller, authz.Safety, func(w store.Writer, now time.Time) (auditlog.Deed, error) {
 		note, err := safety.CleanText("note", note)
 		if err == nil {
+			_, err = othersCase(w, caller, n)
+		}
+		if err == nil {
 			decided, err = safety.Decide(w, n, status, caller.ID, note, now)
 		}
 		return auditlog.Deed{Action: decisions[status], Person: decided.Person, Detail: caseDetail(n)}, err
@@ -128,6 +146,9 @@ type Explanation struct {
 func (s *Service) Explain(ctx context.Context, caller authz.Caller, viewer, target person.ID) (Explanation, error) {
 	return read(ctx, s, caller, authz.Safety, func(d *Deps) (Explanation, auditlog.Deed, error) {
 		deed := auditlog.Deed{Action: auditlog.Explain, Person: target, Others: []person.ID{viewer}}
+		if viewer == caller.ID || target == caller.ID {
+			return Explanation{}, deed, errOwnCase
+		}
 		if viewer == target {
 			return Explanation{}, deed, fault.Field("target", "must be someone other than the viewer")
 		}

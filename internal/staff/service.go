@@ -59,13 +59,30 @@ func New(deps Deps) *Service {
 	return &Service{deps}
 }
 
-// admit checks the caller's role, and spends their allowance.
+// admit checks the caller's role, spends their allowance, and refuses them while they are suspended.
 func (s *Service) admit(ctx context.Context, caller authz.Caller, roles authz.Roles) (*Deps, error) {
 	if err := caller.Require(roles); err != nil {
 		return nil, err
 	}
-	return &s.deps, s.deps.People.Limiter.Spend(ctx, caller.ID, s.deps.Now(), ratelimit.Backend)
+	d, now := &s.deps, s.deps.Now()
+	if err := d.People.Limiter.Spend(ctx, caller.ID, now, ratelimit.Backend); err != nil {
+		return nil, err
+	}
+	return d, d.DB.View(ctx, func(r store.Reader) error { return safety.RefuseSuspended(r, caller.ID, now) })
 }
+
+// Audit logs what staff do through another package's use case, in the
+// transaction of the deed. It refuses staff who are suspended.
+func (s *Service) Audit(w store.Writer, caller authz.Caller, deed auditlog.Deed) error {
+	now := s.deps.Now()
+	if err := safety.RefuseSuspended(w, caller.ID, now); err != nil {
+		return err
+	}
+	return s.deps.Audit.Append(w, caller, deed, now)
+}
+
+// errOwnCase keeps staff from judging themselves, and from learning who reported or blocked them.
+var errOwnCase = fault.New(fault.Forbidden, "own_case", "this is about you, so another member of staff must handle it")
 
 // read admits the caller, runs look, and audits the deed that it returns. The
 // result is withheld unless that is saved. A deed that names nobody and has no
