@@ -646,7 +646,7 @@ type DistanceQuery struct {
 
 // Explanation defines model for Explanation.
 type Explanation struct {
-	// Of Whom the rule is about; for a block, who made it.
+	// Of Whom the rule is about; for a block, who made it. `hidden_by_staff` of the viewer means that range was not judged, and they may see the target.
 	Of string `json:"of,omitempty"`
 
 	// Rule Such as `blocked`, `consent_required`, `hidden_by_staff`, `not_present` or `out_of_range`.
@@ -2339,7 +2339,7 @@ type ClientInterface interface {
 
 	// ReportPersonWithBody Report someone to staff
 	//
-	// The reply is the same whether or not they exist, and for a repeat. Reporting does not block.
+	// The reply is the same whether or not they exist, and for a repeat. Reporting does not block. A suspended person gets 403 `suspended`.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -2348,7 +2348,7 @@ type ClientInterface interface {
 
 	// ReportPerson Report someone to staff
 	//
-	// The reply is the same whether or not they exist, and for a repeat. Reporting does not block.
+	// The reply is the same whether or not they exist, and for a repeat. Reporting does not block. A suspended person gets 403 `suspended`.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3767,7 +3767,7 @@ func (c *Client) PutPosition(ctx context.Context, body PutPositionJSONRequestBod
 
 // ReportPersonWithBody Report someone to staff
 //
-// The reply is the same whether or not they exist, and for a repeat. Reporting does not block.
+// The reply is the same whether or not they exist, and for a repeat. Reporting does not block. A suspended person gets 403 `suspended`.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3786,7 +3786,7 @@ func (c *Client) ReportPersonWithBody(ctx context.Context, contentType string, b
 
 // ReportPerson Report someone to staff
 //
-// The reply is the same whether or not they exist, and for a repeat. Reporting does not block.
+// The reply is the same whether or not they exist, and for a repeat. Reporting does not block. A suspended person gets 403 `suspended`.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -8079,7 +8079,7 @@ type ClientWithResponsesInterface interface {
 
 	// ReportPersonWithBodyWithResponse Report someone to staff
 	//
-	// The reply is the same whether or not they exist, and for a repeat. Reporting does not block.
+	// The reply is the same whether or not they exist, and for a repeat. Reporting does not block. A suspended person gets 403 `suspended`.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -8088,7 +8088,7 @@ type ClientWithResponsesInterface interface {
 
 	// ReportPersonWithResponse Report someone to staff
 	//
-	// The reply is the same whether or not they exist, and for a repeat. Reporting does not block.
+	// The reply is the same whether or not they exist, and for a repeat. Reporting does not block. A suspended person gets 403 `suspended`.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -11739,7 +11739,7 @@ func (c *ClientWithResponses) PutPositionWithResponse(ctx context.Context, body 
 
 // ReportPersonWithBodyWithResponse Report someone to staff
 //
-// The reply is the same whether or not they exist, and for a repeat. Reporting does not block.
+// The reply is the same whether or not they exist, and for a repeat. Reporting does not block. A suspended person gets 403 `suspended`.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -11754,7 +11754,7 @@ func (c *ClientWithResponses) ReportPersonWithBodyWithResponse(ctx context.Conte
 
 // ReportPersonWithResponse Report someone to staff
 //
-// The reply is the same whether or not they exist, and for a repeat. Reporting does not block.
+// The reply is the same whether or not they exist, and for a repeat. Reporting does not block. A suspended person gets 403 `suspended`.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //

@@ -178,7 +178,7 @@ paths:
       operationId: reportPerson
       tags: [People]
       summary: Report someone to staff
-      description: "The reply is the same whether or not they exist, and for a repeat. Reporting does not block."
+      description: "The reply is the same whether or not they exist, and for a repeat. Reporting does not block. A suspended person gets 403 `suspended`."
       requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/PersonReport" } } } }
       responses:
         "204": { $ref: "#/components/responses/Done" }
@@ -1091,7 +1091,7 @@ components:
       properties:
         visible: { type: boolean }
         rule: { type: string, description: "Such as `blocked`, `consent_required`, `hidden_by_staff`, `not_present` or `out_of_range`.", x-go-type-skip-optional-pointer: true }
-        of: { type: string, description: "Whom the rule is about; for a block, who made it.", x-go-type-skip-optional-pointer: true }
+        of: { type: string, description: "Whom the rule is about; for a block, who made it. `hidden_by_staff` of the viewer means that range was not judged, and they may see the target.", x-go-type-skip-optional-pointer: true }
     PersonLookup:
       type: object
       required: [query]
