@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"slices"
@@ -28,6 +29,8 @@ type target struct {
 	pids    func() []int
 	connect func() (step, func() error)
 	next    atomic.Int64
+	// warmUp is how many requests go unmeasured.
+	warmUp int
 
 	result
 }
@@ -77,10 +80,25 @@ func (t *target) open(n int) (steps []step, pids []int, closeAll func()) {
 	}
 }
 
+// stayAwake keeps this process polling its connections. On loopback a server
+// would otherwise pay, with each reply, for waking the client's core: a cost that
+// a network does not have, and that is several microseconds in a virtual machine.
+func stayAwake() (stop func()) {
+	ping, pong, err := os.Pipe()
+	check(err)
+	back, forth, err := os.Pipe()
+	check(err)
+	go func() { _, _ = io.Copy(forth, ping) }() // both end when the pipes close
+	go func() { _, _ = io.Copy(pong, back) }()
+	must(pong.WriteString("."))
+	return func() { check(errors.Join(ping.Close(), pong.Close(), back.Close(), forth.Close())) }
+}
+
 // saturate keeps every connection busy for a time.
 func (t *target) saturate(period time.Duration) result {
 	steps, pids, closeAll := t.open(connections)
 	defer closeAll()
+	defer stayAwake()()
 	var stop atomic.Bool
 	var group errgroup.Group
 	first, start, cpu := t.next.Load(), time.Now(), cpuTime(pids)
@@ -143,21 +161,33 @@ func (t *target) offer(perSecond float64, period time.Duration, conns int) (_ la
 	return latency{all[len(all)/2], all[len(all)*99/100]}, float64(len(all)) / time.Since(start).Seconds()
 }
 
+// turns is how many turns a round is taken in. Short ones keep rivals close in time.
+const turns = 4
+
 // measure takes each target's figures. Rivals take turns, so that a machine
 // whose speed drifts affects them alike. Latency is at half of the target's full load.
 func (b *bench) measure(title string, targets ...*target) {
 	progress("measuring: %s", title)
+	for _, t := range targets { // until every caller's token has been seen
+		for start := time.Now(); t.next.Load() < int64(t.warmUp) && time.Since(start) < 5*b.Round || t.next.Load() <= 0; {
+			t.saturate(b.Round / turns)
+		}
+	}
 	rounds := make([][]result, len(targets))
-	for round := -1; round < b.Rounds; round++ {
-		for i, t := range targets {
-			if r := t.saturate(b.Round); round >= 0 { // the first round warms up
-				rounds[i] = append(rounds[i], r)
+	for round := range b.Rounds {
+		for i := range targets {
+			rounds[i] = append(rounds[i], result{})
+		}
+		for range turns {
+			for i, t := range targets {
+				r, sum := t.saturate(b.Round/turns), &rounds[i][round]
+				sum.cpu, sum.perSecond, sum.memory = sum.cpu+r.cpu/turns, sum.perSecond+r.perSecond/turns, max(sum.memory, r.memory)
 			}
 		}
 	}
 	for i, t := range targets {
 		t.result = median(rounds[i], func(r result) time.Duration { return r.cpu })
-		t.latency, _ = t.offer(max(t.perSecond/2, 2/b.Round.Seconds()), b.Round/2, connections)
+		t.latency, _ = t.offer(max(t.perSecond/2, 4/b.Round.Seconds()), b.Round/2, connections)
 	}
 	printTable(title, targets)
 }

@@ -149,7 +149,9 @@ func (n *node) each(call, body string) [][]byte {
 }
 
 func (n *node) target(name string, requests [][]byte, want string) *target {
-	return httpTarget(name, n.addr, n.pids, requests, func(body []byte) bool { return bytes.Contains(body, []byte(want)) })
+	t := httpTarget(name, n.addr, n.pids, requests, func(body []byte) bool { return bytes.Contains(body, []byte(want)) })
+	t.warmUp = len(requests)
+	return t
 }
 
 func (n *node) search(name, body string) *target {

@@ -70,14 +70,13 @@ func statFields(file string) []string {
 	return strings.Fields(string(text[bytes.LastIndexByte(text, ')')+1:]))
 }
 
-// cpuTime sums the user and system time of processes, and of their ended children.
+// cpuTime sums the user and system time of processes.
 func cpuTime(pids []int) (total time.Duration) {
-	const clockTick = 10 * time.Millisecond
 	for _, pid := range pids {
-		if fields := statFields(fmt.Sprintf("/proc/%d/stat", pid)); len(fields) > 14 {
-			for _, ticks := range fields[11:15] {
-				total += time.Duration(must(strconv.Atoi(ticks))) * clockTick
-			}
+		var used unix.Timespec
+		// This is the clock that clock_getcpuclockid gives. A helper process may have ended.
+		if unix.ClockGettime(int32(^pid<<3|2), &used) == nil {
+			total += time.Duration(used.Nano())
 		}
 	}
 	return total

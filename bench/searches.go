@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"nearby/internal/dense"
+	"nearby/internal/geo"
 	"nearby/internal/spatial"
 )
 
@@ -65,8 +67,9 @@ func (b *bench) city() {
 	b.atMost("Seconds to restart with 1,000,000 on record", time.Since(begin).Seconds(), 2)
 }
 
-// indexBytes returns the heap that the index takes for each person, with its
-// table from id to place, after everyone has moved once.
+// indexBytes returns the heap that the index takes for each person, after everyone
+// has moved once. It counts a table from id to point, which the server keeps as
+// part of each person's row.
 func indexBytes(p *population) float64 {
 	heap := func() float64 {
 		var stats runtime.MemStats
@@ -75,13 +78,19 @@ func indexBytes(p *population) float64 {
 		runtime.ReadMemStats(&stats)
 		return float64(stats.HeapAlloc)
 	}
-	n, before, index := node{issuer: hs256}, heap(), new(spatial.Index)
-	for shift := range 2 {
-		for i := range p.at {
-			index.Put(spatial.Entry{ID: n.id(i), At: p.at[(i+shift)%len(p.at)].Hash()})
-		}
+	n, before := node{issuer: hs256}, heap()
+	index, points := new(spatial.Index), new(dense.Map[spatial.ID, geo.Hash])
+	for i, at := range p.at {
+		index.Put(spatial.Entry{ID: n.id(i), At: at.Hash()})
 	}
-	return (heap() - before) / float64(index.Len())
+	for i, at := range p.at {
+		to := p.at[(i+1)%len(p.at)].Hash()
+		index.Move(at.Hash(), spatial.Entry{ID: n.id(i), At: to})
+		points.Put(n.id(i), to)
+	}
+	defer runtime.KeepAlive(index)
+	defer runtime.KeepAlive(p)
+	return (heap() - before) / float64(points.Len())
 }
 
 func (b *bench) world() {

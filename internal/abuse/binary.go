@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"nearby/internal/geo"
 	"nearby/internal/privacy"
 )
 
@@ -83,7 +84,7 @@ func (p *point) fields(c *codec) {
 	}
 	bits := p.at.Hash().Bits()
 	field(c, &bits)
-	p.at = privacy.RestoreCloaked(bits)
+	p.at = privacy.RestoreCloaked(geo.HashFromBits(bits))
 	field(c, &p.age)
 	field(c, &p.accuracy)
 	field(c, &p.marks)

@@ -59,17 +59,14 @@ func (c *collection) put(p Place) error {
 	id := indexID(p.ID())
 	where, found := c.byID.Get(id)
 	if !found {
-		return c.add(id, p)
+		return c.add(id, p, Place{})
 	}
 	old := c.arena.at(where)
 	if old == p {
 		return nil
 	}
-	if err := c.add(id, p); err != nil {
+	if err := c.add(id, p, old); err != nil {
 		return err
-	}
-	if tier := tierOf(old); tier != tierOf(p) {
-		c.tiers[tier].Delete(id)
 	}
 	return c.arena.release(where, c.rescue)
 }
@@ -83,11 +80,14 @@ func (c *collection) delete(placeID string) error {
 		return nil
 	}
 	c.byID.Delete(id, nil)
-	c.tiers[tierOf(c.arena.at(where))].Delete(id)
+	c.unindex(id, c.arena.at(where))
 	return c.arena.release(where, c.rescue)
 }
 
-func (c *collection) add(id spatial.ID, p Place) error {
+func (c *collection) unindex(id spatial.ID, p Place) { c.tiers[tierOf(p)].Delete(p.Point().Hash(), id) }
+
+// add holds p in place of old, which is zero for a new place.
+func (c *collection) add(id spatial.ID, p, old Place) error {
 	where, ok := c.arena.add(p)
 	if !ok {
 		return errFull
@@ -99,7 +99,15 @@ func (c *collection) add(id spatial.ID, p Place) error {
 	if c.labels == nil {
 		c.labels = labels{}
 	}
-	(*tier).Put(spatial.Entry{At: p.Point().Hash(), ID: id, Stamp: uint32(where), Mask: c.labels.add(p)})
+	switch entry := (spatial.Entry{At: p.Point().Hash(), ID: id, Stamp: uint32(where), Mask: c.labels.add(p)}); {
+	case old == Place{}:
+		(*tier).Put(entry)
+	case tierOf(old) == tierOf(p):
+		(*tier).Move(old.Point().Hash(), entry)
+	default:
+		(*tier).Put(entry)
+		c.unindex(id, old)
+	}
 	c.byID.Put(id, where)
 	return nil
 }
@@ -109,5 +117,5 @@ func (c *collection) rescue(from address, p Place) error {
 	if where, found := c.byID.Get(id); !found || where != from {
 		return nil
 	}
-	return c.add(id, p)
+	return c.add(id, p, p)
 }

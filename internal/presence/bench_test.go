@@ -22,7 +22,7 @@ func BenchmarkCity(b *testing.B) {
 		set, members := NewMemory(ratelimit.NewMemory(ratelimit.Unlimited()), now), make([]Member, 50_000)
 		somewhere := func() privacy.Cloaked {
 			at := geo.Wrap(48.85, 2.35).Offset(geo.Meters(r.NormFloat64()*8000), geo.Meters(r.NormFloat64()*8000))
-			return privacy.RestoreCloaked(at.Hash().Bits())
+			return privacy.RestoreCloaked(at.Hash())
 		}
 		for i := range size {
 			m := Member{ID: person.IDFromHash(sha256.Sum256(fmt.Append(nil, i))), At: somewhere(), Listed: true, Expires: now.Add(time.Hour)}

@@ -36,9 +36,7 @@ type row struct {
 	notice           uint32
 	shown, precision privacy.Precision
 	listed, extra    bool
-	// name holds the issuer, then the subject.
-	issuerLen, nameLen uint8
-	name               [46]byte
+	name             person.Compact
 }
 
 // NewMemory returns an empty set, which spends allowances from the limiter.
@@ -86,8 +84,7 @@ func (s *Memory) profile(id person.ID, r *row) Profile {
 		p, _ := s.extras.Get(id)
 		return *p
 	}
-	name := string(r.name[:r.nameLen])
-	return Profile{Revision: r.revision, Precision: r.precision, Identity: person.Identity{Issuer: name[:r.issuerLen], Subject: name[r.issuerLen:]}}
+	return Profile{Revision: r.revision, Precision: r.precision, Identity: r.name.Identity()}
 }
 
 // Put implements Set.
@@ -105,24 +102,26 @@ func (s *Memory) Renew(_ context.Context, m Member, _ time.Time) (bool, error) {
 }
 
 func (s *Memory) write(r *row, m *Member) {
-	p, who := &m.Profile, m.Profile.Identity
+	p := &m.Profile
 	mask := p.Mask()
+	name, fits := p.Identity.Compact()
 	next := row{
 		fix: m.Fix, at: m.At, fixedAt: m.FixedAt.Sub(s.epoch), expires: m.Expires.Sub(s.epoch),
 		revision: p.Revision, pool: m.Space.Pool, notice: m.Space.Notice, shown: m.Shown, precision: p.Precision,
-		listed: m.Listed, extra: mask != 0 || len(who.Issuer)+len(who.Subject) > len(r.name),
+		listed: m.Listed, extra: mask != 0 || !fits, name: name,
 	}
-	if r.listed && (!next.listed || m.Space != Space{r.pool, r.notice}) {
-		s.index(Space{r.pool, r.notice}).Delete(m.ID)
+	stays := r.listed && next.listed && m.Space == Space{r.pool, r.notice}
+	if !stays {
+		s.unlist(m.ID, r)
 	}
-	if !next.extra {
-		next.issuerLen = uint8(copy(next.name[:], who.Issuer))
-		next.nameLen = next.issuerLen + uint8(copy(next.name[next.issuerLen:], who.Subject))
-	} else if !r.extra || r.revision != next.revision {
+	if next.extra && (!r.extra || r.revision != next.revision) {
 		s.extras.Put(m.ID, new(*p))
 	}
-	if next.listed {
-		s.index(m.Space).Put(spatial.Entry{At: m.At.Hash(), ID: m.ID, Stamp: uint32(max(0, next.expires) / tick), Mask: mask})
+	entry := spatial.Entry{At: m.At.Hash(), ID: m.ID, Stamp: uint32(max(0, next.expires) / tick), Mask: mask}
+	if stays {
+		s.index(m.Space).Move(r.at.Hash(), entry)
+	} else if next.listed {
+		s.index(m.Space).Put(entry)
 	}
 	if r.extra && !next.extra {
 		s.extras.Delete(m.ID, nil)
@@ -144,10 +143,14 @@ func (s *Memory) Remove(_ context.Context, id person.ID) error {
 	return nil
 }
 
-func (s *Memory) unlink(id person.ID, r *row) {
+func (s *Memory) unlist(id person.ID, r *row) {
 	if r.listed {
-		s.index(Space{r.pool, r.notice}).Delete(id)
+		s.index(Space{r.pool, r.notice}).Delete(r.at.Hash(), id)
 	}
+}
+
+func (s *Memory) unlink(id person.ID, r *row) {
+	s.unlist(id, r)
 	if r.extra {
 		s.extras.Delete(id, nil)
 	}

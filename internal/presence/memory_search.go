@@ -37,7 +37,7 @@ func (s *Memory) Nearest(_ context.Context, q Query, dst []Hit) ([]Hit, error) {
 	index.(*spatial.Index).Search(&run.page)
 
 	for _, found := range run.page.Hits() {
-		hit := Hit{ID: found.ID, At: privacy.RestoreCloaked(found.At.Bits()), Rank: found.Rank}
+		hit := Hit{ID: found.ID, At: privacy.RestoreCloaked(found.At), Rank: found.Rank}
 		if found.Mask.Has(hasCard) {
 			s.extras.View(hit.ID, func(p **Profile) { hit.Card = (*p).Card })
 		}

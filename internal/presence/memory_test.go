@@ -16,7 +16,7 @@ import (
 
 func numbered(i int, expires time.Time) Member {
 	at := geo.Wrap(10, 10).Offset(geo.Meters(i%300), geo.Meters(i/300))
-	m := Member{ID: person.ID{0: 1, 9: byte(i >> 16), 10: byte(i >> 8), 11: byte(i)}, At: privacy.RestoreCloaked(at.Hash().Bits()), Listed: true, Expires: expires}
+	m := Member{ID: person.ID{0: 1, 9: byte(i >> 16), 10: byte(i >> 8), 11: byte(i)}, At: privacy.RestoreCloaked(at.Hash()), Listed: true, Expires: expires}
 	if i%2 == 0 {
 		m.Profile = Profile{Revision: 1, Card: []byte("{}")}
 	}
@@ -60,5 +60,5 @@ func TestMemoryReturnsOnceEveryoneHasExpired(t *testing.T) {
 	full := heap()
 	set.Sweep(t.Context(), now.Add(time.Minute))
 	assert.Less(t, heap()-empty, (full-empty)/20)
-	assert.Zero(t, set.rows.Len()+set.extras.Len()+set.index(Space{}).Len())
+	assert.Zero(t, set.rows.Len()+set.extras.Len())
 }

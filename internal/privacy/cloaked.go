@@ -16,9 +16,8 @@ type Cloaked struct {
 	hash geo.Hash
 }
 
-// RestoreCloaked rebuilds a cloaked point from the bits of its Hash, for a
-// backend that stored them.
-func RestoreCloaked(bits uint64) Cloaked { return Cloaked{hash: geo.HashFromBits(bits)} }
+// RestoreCloaked rebuilds a cloaked point from its Hash, for an index or a backend that held that.
+func RestoreCloaked(hash geo.Hash) Cloaked { return Cloaked{hash: hash} }
 
 // Hash returns the cloaked point as a geohash.
 func (c Cloaked) Hash() geo.Hash { return c.hash }

@@ -20,6 +20,8 @@ type Memory struct {
 type allowances struct {
 	buckets    [NumKinds]*rate.Limiter
 	tightUntil *time.Time
+	// used spares the buckets of someone who is busy from being made anew after each sweep.
+	used bool
 }
 
 // NewMemory returns a limiter with every allowance full.
@@ -28,6 +30,7 @@ func NewMemory(config Config) *Memory { return &Memory{config: config} }
 // Spend implements Limiter.
 func (m *Memory) Spend(_ context.Context, id person.ID, now time.Time, kinds ...Kind) (err error) {
 	m.people.Update(id, func(a *allowances, _ bool) bool {
+		a.used = true
 		for _, k := range kinds {
 			if a.buckets[k] == nil {
 				limit := m.config.Of(k)
@@ -56,9 +59,14 @@ func (a *allowances) tight(now time.Time) bool {
 	return a.tightUntil != nil && now.Before(*a.tightUntil)
 }
 
-// Sweep forgets the people whose allowances are all full, which changes no answer.
+// Sweep forgets the people who have done nothing since the last sweep and whose
+// allowances are all full, which changes no answer.
 func (m *Memory) Sweep(ctx context.Context, now time.Time) {
 	m.people.Sweep(ctx, func(_ person.ID, a *allowances) bool {
+		if a.used {
+			a.used = false
+			return false
+		}
 		for _, b := range a.buckets {
 			if b != nil && b.TokensAt(now) < float64(b.Burst()) {
 				return false

@@ -24,6 +24,7 @@ func TestASweepForgetsOnlyFullAllowances(t *testing.T) {
 
 	now = now.Add(20 * time.Second)
 	m.Sweep(ctx, now)
+	m.Sweep(ctx, now)
 	assert.Equal(t, 2, m.people.Len())
 	refusal := fault.From(m.Spend(ctx, spent, now, Move))
 	assert.Equal(t, fault.Limited, refusal.Kind)
@@ -31,6 +32,7 @@ func TestASweepForgetsOnlyFullAllowances(t *testing.T) {
 	require.NoError(t, m.Spend(ctx, tightened, now, Move))
 	require.Error(t, m.Spend(ctx, tightened, now, Move), "one tightened move took the whole burst")
 
+	m.Sweep(ctx, now.Add(time.Hour))
 	m.Sweep(ctx, now.Add(time.Hour))
 	assert.Zero(t, m.people.Len())
 }

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"nearby/internal/dense"
 	"nearby/internal/geo"
 )
 
@@ -27,32 +26,27 @@ type Entry struct {
 // Index is a quadtree on the bits of the geohash. It is safe for concurrent use,
 // and only a leaf is ever locked, so writers and searches seldom meet. The zero
 // value is empty.
+//
+// It finds an entry by its point. The owner, who has a row for each id anyway,
+// remembers that point, and makes one change to an id at a time.
 type Index struct {
 	root  node
-	where dense.Map[ID, geo.Hash]
 	moves moveLog
 }
 
-// Put adds an entry, or replaces the one with its id.
-func (x *Index) Put(e Entry) {
-	x.where.Update(e.ID, func(at *geo.Hash, found bool) bool {
-		x.root.put(e)
-		if found && *at != e.At {
-			x.moves.add(e)
-			x.root.delete(*at, e.ID)
-		}
-		*at = e.At
-		return true
-	})
+// Put adds an entry, or replaces the one with its id at the same point.
+func (x *Index) Put(e Entry) { x.root.put(e) }
+
+// Move replaces the entry with e's id that is at from.
+func (x *Index) Move(from geo.Hash, e Entry) {
+	if x.root.put(e); from != e.At {
+		x.moves.add(e)
+		x.root.delete(from, e.ID)
+	}
 }
 
-// Delete removes an entry. No search that starts afterwards returns it.
-func (x *Index) Delete(id ID) {
-	x.where.Delete(id, func(at *geo.Hash) { x.root.delete(*at, id) })
-}
-
-// Len returns the number of entries.
-func (x *Index) Len() int { return x.where.Len() }
+// Delete removes an entry, which must be there. No search that starts afterwards returns it.
+func (x *Index) Delete(at geo.Hash, id ID) { x.root.delete(at, id) }
 
 // moveLog holds the latest moves. A search may read a mover's new leaf before
 // they arrive and their old one after they leave; it finds them here instead.

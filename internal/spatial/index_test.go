@@ -36,7 +36,26 @@ func scatter(r *rand.Rand, centre geo.Point, scale geo.Meters) geo.Hash {
 
 func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
 
-func bruteForce(entries map[ID]Entry, q Query) []Hit {
+// owned is the rows of an index's owner.
+type owned map[ID]Entry
+
+func (o owned) put(x *Index, e Entry) {
+	if old, found := o[e.ID]; found {
+		x.Move(old.At, e)
+	} else {
+		x.Put(e)
+	}
+	o[e.ID] = e
+}
+
+func (o owned) delete(x *Index, id ID) {
+	if old, found := o[id]; found {
+		x.Delete(old.At, id)
+		delete(o, id)
+	}
+}
+
+func bruteForce(entries owned, q Query) []Hit {
 	origin, hits := geo.NewOrigin(q.Origin), []Hit{}
 	for _, e := range entries {
 		if rank := origin.Rank(e.At); rank <= q.Within && e.Stamp >= q.MinStamp && e.Mask.Has(q.Need.All) && q.Accept(e) {
@@ -70,21 +89,18 @@ func TestPagesEqualBruteForceOverTheGlobe(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		centre, scale := pick(r, awkward), pick(r, scales)
 		var x Index
-		entries, ids := map[ID]Entry{}, make([]ID, 700)
+		entries, ids := owned{}, make([]ID, 700)
 		for i := range ids {
 			ids[i] = randomID(r)
 		}
 		for range 2000 {
 			id := pick(r, ids)
 			if r.IntN(5) == 0 {
-				x.Delete(id)
-				delete(entries, id)
-				continue
+				entries.delete(&x, id)
+			} else {
+				entries.put(&x, Entry{scatter(r, centre, scale), id, r.Uint32N(10), MaskOf(pick(r, []string{"a", "a", "a", "b"}))})
 			}
-			entries[id] = Entry{scatter(r, centre, scale), id, r.Uint32N(10), MaskOf(pick(r, []string{"a", "a", "a", "b"}))}
-			x.Put(entries[id])
 		}
-		require.Equal(t, len(entries), x.Len())
 		for range 8 {
 			q := Query{
 				Origin:   scatter(r, pick(r, []geo.Point{centre, centre, centre, pick(r, awkward)}), scale),
@@ -104,15 +120,14 @@ func TestPagesEqualBruteForceOverTheGlobe(t *testing.T) {
 func TestAnEmptiedIndexLetsGoOfItsNodes(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	var x Index
-	ids := make([]ID, 20000)
-	for i := range ids {
-		ids[i] = randomID(r)
-		x.Put(Entry{At: scatter(r, awkward[i%3], scales[i%len(scales)]), ID: ids[i]})
+	entries := owned{}
+	for i := range 20000 {
+		entries.put(&x, Entry{At: scatter(r, awkward[i%3], scales[i%len(scales)]), ID: randomID(r)})
 	}
-	for _, id := range ids {
-		x.Delete(id)
+	for id := range entries {
+		entries.delete(&x, id)
 	}
-	assert.Zero(t, x.Len())
+	assert.Empty(t, x.root.entries)
 	assert.Nil(t, x.root.children.Load())
 }
 
@@ -120,22 +135,21 @@ func TestSearchesSeeEachMoverOnceWhileLeavesSplitAndMerge(t *testing.T) {
 	var x Index
 	centre := awkward[3]
 	r := rand.New(rand.NewPCG(3, 4))
-	residents := make([]ID, 100)
+	residents, homes := make([]ID, 100), owned{}
 	for i := range residents {
 		residents[i] = randomID(r)
-		x.Put(Entry{At: scatter(r, centre, 100), ID: residents[i], Stamp: 1})
+		homes.put(&x, Entry{At: scatter(r, centre, 100), ID: residents[i], Stamp: 1})
 	}
 	var searches atomic.Int64
 	var wg sync.WaitGroup
 	wg.Go(func() { // visitors come and go in crowds
 		r := rand.New(rand.NewPCG(5, 6))
-		for crowd := make([]ID, 500); searches.Load() < 2000; {
-			for i := range crowd {
-				crowd[i] = randomID(r)
-				x.Put(Entry{At: scatter(r, centre, 100), ID: crowd[i]})
+		for crowd := (owned{}); searches.Load() < 2000; {
+			for range 500 {
+				crowd.put(&x, Entry{At: scatter(r, centre, 100), ID: randomID(r)})
 			}
-			for _, id := range crowd {
-				x.Delete(id)
+			for id := range crowd {
+				crowd.delete(&x, id)
 			}
 		}
 	})
@@ -143,7 +157,7 @@ func TestSearchesSeeEachMoverOnceWhileLeavesSplitAndMerge(t *testing.T) {
 	wg.Go(func() { // fewer moves during one search than the log holds
 		for range moved {
 			for range 20 {
-				x.Put(Entry{At: scatter(r, centre, 100), ID: pick(r, residents), Stamp: 1})
+				homes.put(&x, Entry{At: scatter(r, centre, 100), ID: pick(r, residents), Stamp: 1})
 			}
 		}
 	})

@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -38,6 +39,9 @@ type Client struct {
 	prefix string
 	// refusal is set while a server is known to write to disk.
 	refusal atomic.Pointer[error]
+	// caught holds, by address, the settings that each server last needed changed.
+	caught     map[string][]string
+	inspecting sync.Mutex
 }
 
 // Open connects, and refuses servers that write to disk unless that is allowed.

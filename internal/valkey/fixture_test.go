@@ -135,7 +135,7 @@ func (w *wire) DoMulti(ctx context.Context, list ...driver.Completed) []driver.V
 
 func idOf(n int) person.ID { return person.IDFromHash(sha256.Sum256(fmt.Append(nil, n))) }
 
-func cloaked(at geo.Point) privacy.Cloaked { return privacy.RestoreCloaked(at.Hash().Bits()) }
+func cloaked(at geo.Point) privacy.Cloaked { return privacy.RestoreCloaked(at.Hash()) }
 
 func memberAt(n int, at geo.Point) presence.Member {
 	return presence.Member{

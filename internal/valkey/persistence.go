@@ -34,6 +34,11 @@ func (c *Client) inspect(ctx context.Context) (unsure, refusal error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*c.config.Timeout)
 	defer cancel()
+	c.inspecting.Lock()
+	defer c.inspecting.Unlock()
+	if c.caught == nil {
+		c.caught = map[string][]string{}
+	}
 	var (
 		mu    sync.Mutex
 		asked sync.WaitGroup
@@ -52,7 +57,11 @@ func (c *Client) inspect(ctx context.Context) (unsure, refusal error) {
 			if err != nil {
 				unsure = errors.Join(unsure, fmt.Errorf("%s: %w", addr, err))
 			}
-			if fixes := r.fixes(); len(fixes) > 0 {
+			// A server that was caught is cleared only by its own answer.
+			if r.info != "" {
+				c.caught[addr] = r.fixes()
+			}
+			if fixes := c.caught[addr]; len(fixes) > 0 {
 				refusal = errors.Join(refusal, fmt.Errorf("the Valkey server at %s %w; set %s there, or else valkey.allow_persistence here",
 					addr, ErrPersistent, strings.Join(fixes, " and ")))
 			}

@@ -39,28 +39,21 @@ type cached struct {
 	// idle counts the sweeps since the row was last used.
 	idle      uint8
 	precision privacy.Precision
-	// name holds the issuer, then the subject.
-	issuerLen, nameLen uint8
-	name               [51]byte
+	name      person.Compact
 }
 
 func pack(p *presence.Profile) cached {
-	c, who := cached{revision: p.Revision, precision: p.Precision, loaded: true}, p.Identity
-	if p.Mask() != 0 || len(who.Issuer)+len(who.Subject) > len(c.name) {
+	name, fits := p.Identity.Compact()
+	c := cached{revision: p.Revision, precision: p.Precision, loaded: true, name: name}
+	if p.Mask() != 0 || !fits {
 		c.extra = new(*p)
-		return c
 	}
-	c.issuerLen = uint8(copy(c.name[:], who.Issuer))
-	c.nameLen = c.issuerLen + uint8(copy(c.name[c.issuerLen:], who.Subject))
 	return c
 }
 
 func (c *cached) tell(l *lookup, whole bool) {
 	if l.current, l.profile = c.revision == l.revision, c.extra; whole && c.extra == nil {
-		name := string(c.name[:c.nameLen])
-		l.profile = &presence.Profile{
-			Revision: c.revision, Precision: c.precision, Identity: person.Identity{Issuer: name[:c.issuerLen], Subject: name[c.issuerLen:]},
-		}
+		l.profile = &presence.Profile{Revision: c.revision, Precision: c.precision, Identity: c.name.Identity()}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"time"
 
+	"nearby/internal/geo"
 	"nearby/internal/presence"
 	"nearby/internal/privacy"
 )
@@ -52,7 +53,7 @@ func (s *Set) open(who alias, sealed string) (r record) {
 	r.Member = presence.Member{
 		Space: presence.Space{Pool: presence.PoolKey(field(0)), Notice: order.Uint32(b[56:])},
 		Fix:   fix, FixedAt: time.Unix(0, int64(field(1))), Expires: time.Unix(0, int64(field(2))),
-		At: privacy.RestoreCloaked(field(3)), Shown: privacy.Precision(b[64]), Listed: b[65] == 1,
+		At: privacy.RestoreCloaked(geo.HashFromBits(field(3))), Shown: privacy.Precision(b[64]), Listed: b[65] == 1,
 		Profile: presence.Profile{Revision: field(4)}, Serial: field(5),
 	}
 	r.placement, r.version, r.held = field(6), order.Uint32(b[60:]), true

@@ -63,7 +63,7 @@ func (s *Set) Nearest(ctx context.Context, q presence.Query, dst []presence.Hit)
 
 	hits, covered := run.page.Hits(), min(run.spatial.Within, 1)
 	for _, found := range hits {
-		hit := presence.Hit{ID: found.ID, At: privacy.RestoreCloaked(found.At.Bits()), Rank: found.Rank}
+		hit := presence.Hit{ID: found.ID, At: privacy.RestoreCloaked(found.At), Rank: found.Rank}
 		if found.Stamp > 0 {
 			profile := run.admitted[found.Stamp-1].profile
 			if hit.Card = profile.Card; q.Identities {
@@ -141,15 +141,17 @@ func (s *search) locate(ctx context.Context) error {
 		return nil
 	}
 	aliases, reads := make([]alias, len(s.leaving)), make([]command, len(s.leaving))
+	revisions := make([]uint64, len(s.leaving))
 	for i, entry := range s.leaving {
-		id, _, _, _ := s.set.openEntry(entry, &s.scratch) // nobody has the id of one that does not open
-		aliases[i] = aliasOf(s.set.aliases, id)
+		id, revision, _, _ := s.set.openEntry(entry, &s.scratch) // nobody has the id of one that does not open
+		aliases[i], revisions[i] = aliasOf(s.set.aliases, id), revision
 		reads[i] = s.set.fetch(aliases[i])
 	}
 	results, err := s.set.client.do(ctx, reads...)
 	for i := range results {
 		r := s.set.open(aliases[i], textOf(&results[i]))
-		if r.Listed && r.Space == s.query.Space && !expired(r.Expires.UnixMilli(), s.query.Now) {
+		// The entry is what gets judged, so the point must be of the same revision: an older one may be finer.
+		if r.Listed && r.Profile.Revision == revisions[i] && r.Space == s.query.Space && !expired(r.Expires.UnixMilli(), s.query.Now) {
 			s.propose(s.leaving[i], r.At.Hash())
 		}
 	}
