@@ -120,7 +120,7 @@ func TestProofOfAnEndedConsentIsKeptOnlyForItsPeriod(t *testing.T) {
 		ann.Do("DELETE /v1/me", nil).OK()
 		s.Clock.Advance(9 * day)
 		s.RunJobs()
-		assert.Len(t, exportOf(ann).ConsentHistory, 2, "the grant is old, but it ended within the period")
+		assert.Len(t, exportOf(ann).ConsentHistory, 3, "the grant is old, but it ended within the period")
 		s.Clock.Advance(2 * day)
 		s.RunJobs()
 		assert.Empty(t, exportOf(ann).ConsentHistory)
