@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"nearby/internal/places"
@@ -88,6 +89,8 @@ func Restore(ctx context.Context, file string, to Target) (report Report, err er
 	if err := os.MkdirAll(dataDir, 0o700); err != nil {
 		return report, err
 	}
+	// Only a batch is live at a time, so at its usual pace the collector would hardly rest.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	r := restore{Target: to, work: filepath.Join(dataDir, workFolder)}
 	if err := r.takeOver(ctx); err != nil {
 		return report, err
