@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"slices"
 	"time"
 
 	"nearby/internal/fault"
@@ -24,7 +25,7 @@ const Blocks = store.Table[Block]("blocks")
 
 // SetBlock blocks or unblocks someone, whether or not they exist.
 func (c *Change) SetBlock(w store.Writer, other person.ID, blocked bool) error {
-	key := append(c.ID[:], other[:]...)
+	key := slices.Concat(c.ID[:], other[:])
 	_, was, err := Blocks.Get(w, key)
 	switch {
 	case err != nil || was == blocked:
