@@ -11,11 +11,6 @@ import (
 	"nearby/internal/config"
 )
 
-type backupCommands struct {
-	Backup  backupCmd  `cmd:"" help:"Save the embedded store to a file, whether or not the server is running."`
-	Restore restoreCmd `cmd:"" help:"Restore a stopped server's store from a backup, keeping later withdrawals, erasures and blocks."`
-}
-
 type backupCmd struct {
 	File string `arg:"" help:"The file to write."`
 	settings

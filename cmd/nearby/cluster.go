@@ -9,10 +9,6 @@ import (
 	"nearby/internal/config"
 )
 
-type clusterCommands struct {
-	Copy copyCmd `cmd:"" name:"copy-to-postgres" help:"Copy a stopped server's embedded store into the empty database at NEARBY_POSTGRES_URL."`
-}
-
 type copyCmd struct{ settings }
 
 func (cmd *copyCmd) Run(ctx context.Context) error {

@@ -17,14 +17,15 @@ import (
 var version = "development"
 
 type commands struct {
-	Serve serveCmd `cmd:"" help:"Run the server."`
-	Demo  demoCmd  `cmd:"" help:"Run the server with a simulated city, in a temporary folder."`
-	Token tokenCmd `cmd:"" help:"Print a token from the local issuer."`
-	Audit auditCmd `cmd:"" help:"Measure how well the privacy settings protect positions."`
-
-	PlacesCommands  placesCommands  `embed:""`
-	BackupCommands  backupCommands  `embed:""`
-	ClusterCommands clusterCommands `embed:""`
+	Serve   serveCmd   `cmd:"" help:"Run the server."`
+	Demo    demoCmd    `cmd:"" help:"Run the server with a simulated city, in a temporary folder."`
+	Token   tokenCmd   `cmd:"" help:"Print a token from the local issuer."`
+	Audit   auditCmd   `cmd:"" help:"Measure how well the privacy settings protect positions."`
+	Import  importCmd  `cmd:"" help:"Load places from a CSV, TSV, xlsx or GeoJSON file, through a running server."`
+	Export  exportCmd  `cmd:"" help:"Save a collection of places as CSV, TSV or GeoJSON."`
+	Backup  backupCmd  `cmd:"" help:"Save the embedded store to a file, whether or not the server is running."`
+	Restore restoreCmd `cmd:"" help:"Restore a stopped server's store from a backup, keeping later withdrawals, erasures and blocks."`
+	Copy    copyCmd    `cmd:"" name:"copy-to-postgres" help:"Copy a stopped server's embedded store into the empty database at NEARBY_POSTGRES_URL."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

@@ -18,11 +18,6 @@ import (
 	"nearby/internal/placefile"
 )
 
-type placesCommands struct {
-	Import importCmd `cmd:"" help:"Load places from a CSV, TSV, xlsx or GeoJSON file, through a running server."`
-	Export exportCmd `cmd:"" help:"Save a collection of places as CSV, TSV or GeoJSON."`
-}
-
 // remoteCollection holds the flags of the commands that call a server, with the token in NEARBY_TOKEN.
 type remoteCollection struct {
 	Collection string    `required:"" help:"The collection." placeholder:"NAME"`

@@ -21,7 +21,7 @@ func TestImportAndExportCommands(t *testing.T) {
 	require.NoError(t, os.WriteFile("shops.csv", []byte("Store Number;N;E;open\n007;52,5;13,4;true\n8;116;39;true\n007;52,5;13,4;TRUE\n007;52;13;true\n"), 0o600))
 	run := func(line string) (output string, status int) {
 		var out strings.Builder
-		parser := kong.Must(new(placesCommands), kong.Writers(&out, &out), kong.Exit(func(code int) { status = code }),
+		parser := kong.Must(new(commands), kong.Writers(&out, &out), kong.Exit(func(code int) { status = code }),
 			kong.BindTo(t.Context(), (*context.Context)(nil)))
 		command, err := parser.Parse(strings.Fields(line + " --collection shops --server " + s.URL()))
 		require.NoError(t, err)

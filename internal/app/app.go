@@ -11,17 +11,25 @@ import (
 	"sync"
 	"time"
 
+	"nearby/internal/abuse"
 	"nearby/internal/authz"
 	"nearby/internal/config"
 	"nearby/internal/consent"
+	"nearby/internal/console"
+	"nearby/internal/couriers"
+	"nearby/internal/fanout"
 	"nearby/internal/httpapi"
 	"nearby/internal/jobs"
 	"nearby/internal/metrics"
 	"nearby/internal/people"
+	"nearby/internal/places"
 	"nearby/internal/presence"
 	"nearby/internal/privacy"
 	"nearby/internal/ratelimit"
 	"nearby/internal/roster"
+	"nearby/internal/safety"
+	"nearby/internal/staff"
+	"nearby/internal/stats"
 	"nearby/internal/store"
 )
 
@@ -38,25 +46,30 @@ type App struct {
 	Metrics  *metrics.Registry
 	Jobs     *jobs.Runner
 
-	DB      store.DB
-	Limiter ratelimit.Limiter
-	Roster  *roster.Roster
-	Notices *consent.Notices
-	People  *people.Service
-	placesParts
-	couriersParts
-	abuseParts
-	staffParts
-	consoleParts
+	DB       store.DB
+	Limiter  ratelimit.Limiter
+	Roster   *roster.Roster
+	Notices  *consent.Notices
+	People   *people.Service
+	Shakes   *people.Shakes
+	Places   *places.Service
+	Couriers *couriers.Service
+	Abuse    *abuse.Monitor
+	Safety   *safety.Desk
+	Stats    *stats.Tracker
+	Staff    *staff.Service
+	Console  *console.Console
 
 	Handler http.Handler
 
 	// newSet returns the backend's presence set of the given name.
 	newSet func(name string) presence.Set
 	// check fails while the backend cannot serve.
-	check func(context.Context) error
-	// routes gathers what the handlers call.
-	routes httpapi.Deps
+	check       func(context.Context) error
+	hub         fanout.Hub
+	abuseStates abuse.States
+	// duties run beside the server, which stops if one fails.
+	duties []func(context.Context) error
 	// closing is closed when shutdown begins.
 	closing chan struct{}
 	closers []func() error
@@ -87,10 +100,10 @@ func assemble(ctx context.Context, c config.Config, log *slog.Logger, now func()
 			return nil, nil, errors.Join(err, a.Close())
 		}
 	}
-	r := &a.routes
-	r.Config, r.Verifier, r.People, r.Registry = a.Config.Server, a.Verifier, a.People, a.Metrics
-	r.Check, r.Closing, r.Now, r.Log = a.check, a.closing, now, log
-	a.Handler = httpapi.New(*r)
+	a.Handler = httpapi.New(httpapi.Deps{
+		Config: a.Config.Server, Verifier: a.Verifier, People: a.People, Shakes: a.Shakes, Places: a.Places, Couriers: a.Couriers,
+		Safety: a.Safety, Staff: a.Staff, Console: a.Console, Registry: a.Metrics, Check: a.check, Closing: a.closing, Now: now, Log: log,
+	})
 
 	var running sync.WaitGroup
 	a.onClose(func() error { stop(); running.Wait(); return nil })

@@ -7,7 +7,9 @@ import (
 	"os"
 	"time"
 
+	"nearby/internal/abuse"
 	"nearby/internal/backup"
+	"nearby/internal/fanout"
 	"nearby/internal/jobs"
 	"nearby/internal/presence"
 	"nearby/internal/privacy"
@@ -29,16 +31,15 @@ func (a *App) openBackend(ctx context.Context) error {
 		return err
 	}
 	db, err := bolt.Open(a.Config.StorePath())
-	// A damaged page could hide a block or a suspension, so nothing is served from such a file.
-	if err == nil {
-		if err = db.Check(ctx); err != nil {
-			err = errors.Join(fmt.Errorf("check the store %s: %w", a.Config.StorePath(), err), db.Close())
+	if err == nil && db.Size() > checkedFirst {
+		a.duties = append(a.duties, func(ctx context.Context) error { return a.checkStore(ctx, db) })
+	} else if err == nil {
+		if err = a.checkStore(ctx, db); err != nil {
+			return errors.Join(err, db.Close())
 		}
 	}
-	if errors.Is(err, bolt.ErrDamaged) {
-		return fmt.Errorf("%w; it was left as it is, and nearby restore can replace it from a backup", err)
-	} else if err != nil {
-		return err
+	if err != nil {
+		return advise(err)
 	}
 	if err := a.useStore(ctx, db); err != nil {
 		return err
@@ -51,13 +52,35 @@ func (a *App) openBackend(ctx context.Context) error {
 
 	limiter := ratelimit.NewMemory(a.Config.Limits)
 	a.Limiter = limiter
-	a.sweep(5*time.Second, "limits", limiter.Sweep)
+	a.sweep(3*time.Second, "limits", limiter.Sweep)
 	a.newSet = func(name string) presence.Set {
 		set := presence.NewMemory(limiter, a.Now())
 		a.sweep(min(10*time.Second, a.Config.Presence.Lifetime), name, set.Sweep)
 		return set
 	}
+	states := new(abuse.Memory)
+	a.hub, a.abuseStates = new(fanout.Memory), states
+	a.sweep(30*time.Second, "abuse", states.Sweep)
+	a.Metrics.Gauge("nearby_abuse_people_tracked", "People with a trail or a tally.", func() int64 { return int64(states.Len()) })
 	return nil
+}
+
+// checkedFirst is the largest store that is read whole before the node serves. A
+// larger one is read while it serves; each row is verified as it is used in any case.
+var checkedFirst int64 = 128 << 20
+
+func (a *App) checkStore(ctx context.Context, db *bolt.DB) error {
+	if err := db.Check(ctx); err != nil && ctx.Err() == nil {
+		return advise(fmt.Errorf("check the store %s: %w", a.Config.StorePath(), err))
+	}
+	return nil
+}
+
+func advise(err error) error {
+	if errors.Is(err, bolt.ErrDamaged) {
+		return fmt.Errorf("%w; nearby restore can replace it from a backup", err)
+	}
+	return err
 }
 
 // useStore takes over an open store, if it belongs to these settings.

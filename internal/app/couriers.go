@@ -5,21 +5,10 @@ import (
 	"time"
 
 	"nearby/internal/couriers"
-	"nearby/internal/fanout"
 	"nearby/internal/people"
 )
 
-type couriersParts struct {
-	Couriers *couriers.Service
-	Shakes   *people.Shakes
-	// hub is in memory unless the backend has set another.
-	hub fanout.Hub
-}
-
 func (a *App) openCouriers(ctx context.Context) (err error) {
-	if a.hub == nil {
-		a.hub = new(fanout.Memory)
-	}
 	present := a.presenceSet("couriers")
 	a.Couriers, err = couriers.New(ctx, couriers.Deps{
 		Config: a.Config.Couriers, DB: a.DB, Roster: a.Roster, Notices: a.Notices, People: a.People, Limiter: a.Limiter,
@@ -39,6 +28,5 @@ func (a *App) openCouriers(ctx context.Context) (err error) {
 		return int64(count)
 	})
 	a.Shakes = people.NewShakes(a.People, a.Config.Shake, a.presenceSet)
-	a.routes.Couriers, a.routes.Shakes = a.Couriers, a.Shakes
 	return nil
 }

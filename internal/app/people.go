@@ -52,7 +52,7 @@ func (a *App) openPeople(ctx context.Context) error {
 	a.People = people.New(people.Deps{
 		Config: a.Config.Presence, DB: a.DB, Roster: a.Roster, Notices: a.Notices, Present: present, Limiter: a.Limiter,
 		Keys: a.Keys, Areas: a.Areas, Buckets: a.Config.Privacy.Buckets(), Verifier: a.Verifier,
-		Monitor: a.monitor(), Active: a.active(), Now: a.Now,
+		Monitor: a.Abuse, Active: a.Stats.Active, Now: a.Now,
 	})
 	a.People.AddSection("abuse", a.Abuse.Export)
 	a.Jobs.Every(time.Second/2, "end pauses", a.People.Wake)

@@ -29,6 +29,9 @@ func (a *App) Serve(ctx context.Context, listener *httpapi.Listener) error {
 	if !a.Config.Clustered() {
 		group.Go(a.offerBackups(ctx))
 	}
+	for _, duty := range a.duties {
+		group.Go(func() error { return duty(ctx) })
+	}
 	group.Go(func() error { return listener.Serve(ctx, a.Handler) })
 	return group.Wait()
 }

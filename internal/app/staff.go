@@ -9,20 +9,12 @@ import (
 
 	"nearby/internal/abuse"
 	"nearby/internal/auditlog"
-	"nearby/internal/httpapi"
-	"nearby/internal/person"
 	"nearby/internal/safety"
 	"nearby/internal/staff"
 	"nearby/internal/stats"
 	"nearby/internal/store"
 	"nearby/internal/webhook"
 )
-
-type staffParts struct {
-	Staff  *staff.Service
-	Safety *safety.Desk
-	Stats  *stats.Tracker
-}
 
 func (a *App) openStats(ctx context.Context) error {
 	a.Stats = stats.NewTracker(a.DB, a.Keys)
@@ -41,8 +33,6 @@ func (a *App) openStats(ctx context.Context) error {
 	return nil
 }
 
-func (a *App) active() func(person.ID, time.Time) { return a.Stats.Active }
-
 func (a *App) openStaff(ctx context.Context) error {
 	c := &a.Config
 	outbox, err := webhook.New(c.Webhooks, a.DB, a.Now, a.Log)
@@ -59,7 +49,6 @@ func (a *App) openStaff(ctx context.Context) error {
 		Retention: c.Staff.Retention, DB: a.DB, People: a.People, Audit: auditlog.New(a.DB, a.Keys),
 		Desk: a.Safety, Outbox: outbox, Stats: a.Stats, Now: a.Now,
 	})
-	a.routes.AdminDeps = httpapi.AdminDeps{Staff: a.Staff, Safety: a.Safety}
 
 	a.Jobs.Every(time.Second, "send webhooks", outbox.Deliver)
 	a.Jobs.Shared(time.Hour, "prune staff records", a.Staff.Prune)

@@ -33,7 +33,7 @@ func TestTheExampleGivesEverySettingAtItsDefault(t *testing.T) {
 	var check func(reflect.Type)
 	check = func(section reflect.Type) {
 		for field := range section.Fields() {
-			if name := field.Tag.Get("yaml"); name != "-" && name[0] != ',' {
+			if name := field.Tag.Get("yaml"); name != "-" {
 				assert.Regexp(t, `\b`+name+`:`, string(text))
 			}
 			if field.Type.Kind() == reflect.Struct {

@@ -149,7 +149,7 @@ func TestAFailedAuditWriteFailsTheAction(t *testing.T) {
 			Desk: node.Safety, Outbox: node.Safety.Outbox, Stats: node.Stats, Now: node.Now,
 		})
 		server := httptest.NewServer(httpapi.New(httpapi.Deps{
-			Config: s.Config.Server, Verifier: node.Verifier, AdminDeps: httpapi.AdminDeps{Staff: failing},
+			Config: s.Config.Server, Verifier: node.Verifier, Staff: failing,
 			Registry: metrics.New(), Now: node.Now, Log: node.Log,
 		}))
 		defer server.Close()

@@ -10,16 +10,8 @@ import (
 	"nearby/internal/auditlog"
 	"nearby/internal/fault"
 	"nearby/internal/person"
-	"nearby/internal/safety"
-	"nearby/internal/staff"
 	"nearby/internal/store"
 )
-
-// AdminDeps is what the admin routes call.
-type AdminDeps struct {
-	Staff  *staff.Service
-	Safety *safety.Desk
-}
 
 // answer returns the step that replies with a use case's result, unless it failed.
 func answer[T any](result T, err error) func(echo.Context) error {

@@ -11,15 +11,8 @@ import (
 	"nearby/internal/authz"
 	"nearby/internal/couriers"
 	"nearby/internal/geo"
-	"nearby/internal/people"
 	"nearby/internal/person"
 )
-
-// CouriersDeps is what the routes of couriers, shares and shakes call.
-type CouriersDeps struct {
-	Couriers *couriers.Service
-	Shakes   *people.Shakes
-}
 
 func (h *handlers) EnrolCourier(c echo.Context) error { return h.standing(c, h.Couriers.Enrol) }
 func (h *handlers) GetCourier(c echo.Context) error   { return h.standing(c, h.Couriers.Me) }

@@ -12,9 +12,6 @@ import (
 	"nearby/internal/places"
 )
 
-// PlacesDeps is what the places routes call.
-type PlacesDeps struct{ Places *places.Service }
-
 func (h *handlers) ListCollections(c echo.Context) error {
 	caller, err := h.caller(c)
 	if err != nil {

@@ -16,9 +16,13 @@ import (
 
 	"nearby/api"
 	"nearby/internal/authz"
+	"nearby/internal/couriers"
 	"nearby/internal/httpapi/routes"
 	"nearby/internal/metrics"
 	"nearby/internal/people"
+	"nearby/internal/places"
+	"nearby/internal/safety"
+	"nearby/internal/staff"
 )
 
 // Deps is what the handlers call.
@@ -26,9 +30,11 @@ type Deps struct {
 	Config   Config
 	Verifier *authz.Verifier
 	People   *people.Service
-	PlacesDeps
-	CouriersDeps
-	AdminDeps
+	Shakes   *people.Shakes
+	Places   *places.Service
+	Couriers *couriers.Service
+	Safety   *safety.Desk
+	Staff    *staff.Service
 	// Console serves everything under /console/.
 	Console  http.Handler
 	Registry *metrics.Registry
