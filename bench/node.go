@@ -128,6 +128,9 @@ func (n *node) arrive() {
 	inLanes(2*connections, n.addr, len(n.at), func(i int) []byte {
 		return request("PUT /v1/me/position", backend, position(n.at[i]), api.HeaderSubject+": "+subject(i))
 	})
+	if len(n.at) > 500_000 {
+		time.Sleep(12 * time.Second) // the day's arrivals are written in the background
+	}
 }
 
 func (n *node) pids() []int { return append(n.stores(), n.pid) }

@@ -74,6 +74,7 @@ func geoAdd(who int, at geo.Point) []byte {
 	return command(nil, "GEOADD", "people", degrees(at.Lon()), degrees(at.Lat()), strconv.Itoa(who))
 }
 
+// search asks for ids alone, which is the least that Redis can do.
 func (r redis) search(name string, radii ...geo.Meters) *target {
 	return peer(name, r.population, radii[len(radii)-1], only(r.PID()), respFinder(r.Addr(), radii, func(lat, lon, radius string) []string {
 		return []string{"GEOSEARCH", "people", "FROMLONLAT", lon, lat, "BYRADIUS", radius, "m", "ASC", "COUNT", strconv.Itoa(pageSize)}
