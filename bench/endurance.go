@@ -26,7 +26,7 @@ func (b *bench) expiry() {
 	check(syscall.Kill(n.pid, syscall.SIGUSR1))
 	mix := n.target("Mix", n.mix(), "{")
 	mix.saturate(2 * b.Round) // every caller renews their stay
-	rate, window := mix.saturate(b.Round).perSecond/2, 10*b.Round
+	rate, window := mix.saturate(b.Round).perSecond/2, 15*b.Round
 	calm, _ := mix.offer(rate, window, connections)
 
 	check(syscall.Kill(n.pid, syscall.SIGUSR1))

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,15 +36,19 @@ func (b *bench) cores() {
 	var serving sync.WaitGroup
 	serving.Go(func() { check(node.Serve(ctx, listener)) })
 	b.later(func() { stop(); serving.Wait(); check(node.Close()) })
-	n.addr = listener.Addr().String()
+	n.addr, n.pid = listener.Addr().String(), os.Getpid()
 	n.arrive()
 
 	mix, searches, monitor := parse(n.mix()), parse(n.each("POST /v1/nearby", searchBody)), node.People.Monitor
-	var speedups, extras []float64
-	var one, two result
-	b.drive(node.Handler, mix, serverCore, loadCore)
+	var rates, speedups, extras []float64
+	// Memory that is touched for the first time is slow, so the heap must have stopped growing.
+	defer debug.SetGCPercent(debug.SetGCPercent(20))
+	for range 3 {
+		b.drive(node.Handler, mix, serverCore, loadCore)
+	}
 	for range 2*b.Rounds - 1 {
-		one, two = b.drive(node.Handler, mix, serverCore), b.drive(node.Handler, mix, serverCore, loadCore)
+		one, two := b.drive(node.Handler, mix, serverCore), b.drive(node.Handler, mix, serverCore, loadCore)
+		rates = append(rates, one.perSecond)
 		watched := b.drive(node.Handler, searches, serverCore)
 		node.People.Monitor = deaf{monitor}
 		unwatched := b.drive(node.Handler, searches, serverCore)
@@ -51,7 +56,7 @@ func (b *bench) cores() {
 		speedups, extras = append(speedups, two.perSecond/one.perSecond), append(extras, float64(watched.cpu)/float64(unwatched.cpu)-1)
 	}
 	itself := func(f float64) float64 { return f }
-	note("In process, the mix ran %.0f times a second on one core, and %.0f on two.", one.perSecond, two.perSecond)
+	note("In process, the mix ran %.0f times a second on one core.", median(rates, itself))
 	b.atLeast("Two cores against one, on the mix", median(speedups, itself), 1.7)
 	b.atMost("What abuse monitoring adds to a search, in process", median(extras, itself), 0.1)
 }

@@ -129,7 +129,18 @@ func (n *node) arrive() {
 		return request("PUT /v1/me/position", backend, position(n.at[i]), api.HeaderSubject+": "+subject(i))
 	})
 	if len(n.at) > 500_000 {
-		time.Sleep(12 * time.Second) // the day's arrivals are written in the background
+		n.settle()
+	}
+}
+
+// settle waits until the node has written the day's arrivals, which it begins within 10 s.
+func (n *node) settle() {
+	time.Sleep(10 * time.Second)
+	for range 120 {
+		before := cpuTime([]int{n.pid})
+		if time.Sleep(time.Second); cpuTime([]int{n.pid})-before < time.Second/10 {
+			return
+		}
 	}
 }
 

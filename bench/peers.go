@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os/exec"
 	"strconv"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -132,19 +131,23 @@ func (b *bench) postGIS(p *population) *target {
 		CREATE INDEX ON %[1]s USING gist (at); ANALYZE %[1]s`, guestTable)))
 	b.later(func() { must(db.Exec(ctx, "DROP TABLE "+guestTable)); check(db.Close(ctx)) })
 
+	// A new backend takes tens of milliseconds to load PostGIS, so connections are kept.
 	var backends []int
+	var idle []*pgx.Conn
 	query := fmt.Sprintf(`SELECT id FROM (SELECT id, at <-> ST_Point($2, $1, 4326)::geography AS d FROM %s ORDER BY d LIMIT %d) n WHERE d <= 5000`, guestTable, pageSize)
 	return peer("PostGIS, nearest neighbours", p, 5000, func() []int { return backends }, func() (finder, func() error) {
-		c := must(pgx.ConnectConfig(ctx, settings))
-		backends = append(backends, int(c.PgConn().PID()))
-		return func(from geo.Point, dst []int) ([]int, error) {
-				rows, _ := c.Query(ctx, query, float64(from.Lat()), float64(from.Lon())) // AppendRows reports its error
-				return pgx.AppendRows(dst, rows, pgx.RowTo[int])
-			}, func() error {
-				backends = nil
-				closing, cancel := context.WithTimeout(ctx, time.Second)
-				defer cancel()
-				return c.Close(closing)
-			}
+		if len(idle) == 0 {
+			c := must(pgx.ConnectConfig(ctx, settings))
+			b.later(func() { check(c.Close(ctx)) })
+			must(c.Exec(ctx, query, 0.0, 0.0))
+			idle, backends = append(idle, c), append(backends, int(c.PgConn().PID()))
+		}
+		c := idle[0]
+		idle = idle[1:]
+		find := func(from geo.Point, dst []int) ([]int, error) {
+			rows, _ := c.Query(ctx, query, float64(from.Lat()), float64(from.Lon())) // AppendRows reports its error
+			return pgx.AppendRows(dst, rows, pgx.RowTo[int])
+		}
+		return find, func() error { idle = append(idle, c); return nil }
 	})
 }

@@ -98,17 +98,19 @@ func (m *Map[K, V]) Len() int {
 
 // A sweep rests after each burst of work, about 50 µs, so that requests never
 // queue behind it. Dropping a row costs about as much as reading dropCost rows.
+// One that has taken longer than patience stops resting, or it might never catch up.
 const (
-	burst    = 8192
+	burst    = 2048
 	dropCost = 64
-	rest     = 200 * time.Microsecond
+	rest     = 400 * time.Microsecond
+	patience = time.Minute
 )
 
 // Sweep removes the rows for which drop returns true. The judgement and the
 // removal share one lock, so a row that was just renewed stays. A row may be
 // judged twice.
 func (m *Map[K, V]) Sweep(ctx context.Context, drop func(key K, value *V) bool) {
-	work := 0
+	work, start := 0, time.Now()
 	for i := range m.shards {
 		s := &m.shards[i]
 		s.mu.Lock()
@@ -120,7 +122,10 @@ func (m *Map[K, V]) Sweep(ctx context.Context, drop func(key K, value *V) bool) 
 			if work++; work >= burst {
 				work = 0
 				s.mu.Unlock()
-				if time.Sleep(rest); ctx.Err() != nil {
+				if time.Since(start) < patience {
+					time.Sleep(rest)
+				}
+				if ctx.Err() != nil {
 					return
 				}
 				s.mu.Lock()

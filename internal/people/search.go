@@ -78,11 +78,12 @@ func (s *Service) Search(ctx context.Context, caller authz.Caller, search Search
 
 // Neighbours appends to dst what a caller may know of each hit.
 func Neighbours(dst []Neighbour, hits []presence.Hit, buckets privacy.Buckets, caller *authz.Caller) []Neighbour {
+	dst = append(dst, make([]Neighbour, len(hits))...)
 	for i := range hits {
-		hit := &hits[i]
-		dst = append(dst, Neighbour{ID: hit.ID, Bucket: buckets.Of(hit.Rank), Card: hit.Card})
+		hit, n := &hits[i], &dst[len(dst)-len(hits)+i]
+		n.ID, n.Bucket, n.Card = hit.ID, buckets.Of(hit.Rank), hit.Card
 		if hit.Identity.Subject != "" && caller.Knows(hit.Identity.Issuer) {
-			dst[len(dst)-1].Identity = hit.Identity
+			n.Identity = hit.Identity
 		}
 	}
 	return dst

@@ -26,8 +26,8 @@ func BenchmarkCity(b *testing.B) {
 		}
 		for i := range size {
 			m := Member{ID: person.IDFromHash(sha256.Sum256(fmt.Append(nil, i))), At: somewhere(), Listed: true, Expires: now.Add(time.Hour)}
-			if i%1000 == 0 {
-				m.Profile.Tags = []string{"rare"}
+			if m.Profile.Tags = []string{fmt.Sprint("sport", r.IntN(10)), fmt.Sprint("taste", r.IntN(10))}; i%1000 == 0 {
+				m.Profile.Tags[0] = "rare"
 			}
 			require.NoError(b, set.Put(ctx, m, now))
 			members[i%len(members)] = m
@@ -49,6 +49,14 @@ func BenchmarkCity(b *testing.B) {
 		search("search", func(*Query) {})
 		search("rare tag", func(q *Query) { q.Tags.All = []string{"rare"} })
 		search("from 400 m", func(q *Query) { q.After.Rank = geo.Meters(400).Rank() })
+		nearest, err := set.Nearest(ctx, Query{Origin: members[0].At.Hash(), Radius: 5000, Limit: 5000, Now: now}, nil)
+		require.NoError(b, err)
+		var blocks []person.ID
+		for _, hit := range nearest {
+			blocks = append(blocks, hit.ID)
+		}
+		sorted := SortIDs(blocks)
+		search("nearest 5,000 blocked", func(q *Query) { q.Origin, q.Blocks = members[0].At.Hash(), sorted })
 		b.Run(fmt.Sprint(size, "/move"), func(b *testing.B) {
 			for i := 0; b.Loop(); i++ {
 				m := &members[i%len(members)]

@@ -36,15 +36,17 @@ func (s *Memory) Nearest(_ context.Context, q Query, dst []Hit) ([]Hit, error) {
 	run.page.Reset(spatialQuery)
 	index.(*spatial.Index).Search(&run.page)
 
-	for _, found := range run.page.Hits() {
-		hit := Hit{ID: found.ID, At: privacy.RestoreCloaked(found.At), Rank: found.Rank}
-		if found.Mask.Has(hasCard) {
+	found := run.page.Hits()
+	dst = append(dst, make([]Hit, len(found))...)
+	for i := range found {
+		hit := &dst[len(dst)-len(found)+i]
+		hit.ID, hit.At, hit.Rank = found[i].ID, privacy.RestoreCloaked(found[i].At), found[i].Rank
+		if found[i].Mask.Has(hasCard) {
 			s.extras.View(hit.ID, func(p **Profile) { hit.Card = (*p).Card })
 		}
 		if q.Identities {
 			s.rows.View(hit.ID, func(r *row) { hit.Identity = s.profile(hit.ID, r).Identity })
 		}
-		dst = append(dst, hit)
 	}
 	return dst, nil
 }

@@ -1,7 +1,11 @@
 package presence
 
 import (
+	"encoding/binary"
+	"math"
+	"math/rand/v2"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -61,4 +65,25 @@ func TestMemoryReturnsOnceEveryoneHasExpired(t *testing.T) {
 	set.Sweep(t.Context(), now.Add(time.Minute))
 	assert.Less(t, heap()-empty, (full-empty)/20)
 	assert.Zero(t, set.rows.Len()+set.extras.Len())
+}
+
+func TestAListFindsItsIDsHoweverTheyAreSpread(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, spread := range []uint32{2, 1 << 8, 1 << 31, math.MaxUint32} {
+		draw := func() (id person.ID) {
+			binary.BigEndian.PutUint32(id[:], r.Uint32N(spread))
+			id[11] = byte(r.IntN(256))
+			return id
+		}
+		for _, size := range []int{0, 1, 2, 300} {
+			var ids IDs
+			for range size {
+				ids = append(ids, draw())
+			}
+			ids = SortIDs(ids)
+			for _, id := range append(slices.Clone(ids), draw(), draw(), draw(), draw(), person.ID{}) {
+				require.Equal(t, slices.Contains(ids, id), ids.Has(id))
+			}
+		}
+	}
 }

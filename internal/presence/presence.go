@@ -103,13 +103,27 @@ func SortIDs(ids []person.ID) IDs {
 	return ids
 }
 
-// Has reports whether the list holds the id.
+// Has reports whether the list holds the id. Ids are uniform, so a few guesses
+// from the id's value narrow a long list sooner than halving it would.
 func (ids IDs) Has(id person.ID) bool {
-	if len(ids) == 0 {
-		return false
+	value := func(id *person.ID) float64 { return float64(binary.BigEndian.Uint32(id[:])) }
+	want, perValue := value(&id), float64(len(ids))/(1<<31)
+	low, high, at := 0, len(ids), int(want*perValue)
+	for guesses := 0; low < high; guesses++ {
+		if at = min(max(at, low), high-1); guesses >= 8 {
+			at = (low + high) / 2
+		}
+		switch order := ids[at].Compare(id); {
+		case order == 0:
+			return true
+		case order < 0:
+			low = at + 1
+		default:
+			high = at
+		}
+		at += int((want - value(&ids[at])) * perValue)
 	}
-	_, found := slices.BinarySearchFunc(ids, id, person.ID.Compare)
-	return found
+	return false
 }
 
 // The flags in a member's mask spare a search from looking up most profiles.

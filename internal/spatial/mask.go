@@ -1,6 +1,10 @@
 package spatial
 
-import "hash/fnv"
+import (
+	"hash/fnv"
+	"math/bits"
+	"math/rand/v2"
+)
 
 // Mask is a small Bloom filter of an entry's labels. It lets a search pass over
 // entries, and whole cells, that cannot match. A match proves nothing: the
@@ -13,12 +17,14 @@ const (
 	FlagB Mask = 1 << 63
 )
 
-// MaskOf returns a label's three bits. They are the same in every process.
-func MaskOf(label string) Mask {
+// MaskOf returns a label's four bits. They are the same in every process.
+func MaskOf(label string) (m Mask) {
 	h := fnv.New64a()
 	_, _ = h.Write([]byte(label)) // it cannot fail
-	sum := h.Sum64() * 0x9e3779b97f4a7c15 >> 32
-	return 1<<(sum%62) | 1<<(sum/62%62) | 1<<(sum/62/62%62)
+	for draws := rand.NewPCG(h.Sum64(), 0); bits.OnesCount64(uint64(m)) < 4; {
+		m |= 1 << (draws.Uint64() % 62)
+	}
+	return m
 }
 
 // Has reports whether m holds every bit of other.

@@ -141,7 +141,9 @@ func (p *Page) admit() {
 		if key > p.ceiling || p.behind(h) || p.query.Accept != nil && !p.query.Accept(h.Entry) || p.holds(&h.ID) {
 			continue
 		}
-		p.found[kept] = *h
+		if kept != i {
+			p.found[kept] = *h
+		}
 		if p.insert(ranked{key, kept}) {
 			kept++
 		}
