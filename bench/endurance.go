@@ -74,7 +74,10 @@ func (b *bench) soak() {
 			return err
 		}, c.Close
 	}}
-	state := func() (memory, goroutines float64) { return resident(n.pid), n.metric("go_goroutines") }
+	state := func() (memory, goroutines float64) {
+		time.Sleep(time.Second) // the load's connections have only just closed
+		return resident(n.pid), n.metric("go_goroutines")
+	}
 	var memory, goroutines float64
 	for part := range 15 {
 		visits.offer(perSecond/8, b.Soak/15, connections)

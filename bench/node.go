@@ -51,7 +51,7 @@ type node struct {
 func (b *bench) newNode(p *population, by issuer, env ...string) *node {
 	n := &node{population: p, issuer: by, dataDir: must(os.MkdirTemp(b.dir, "node-")), config: benchConfig, stores: only()}
 	b.later(func() { check(os.RemoveAll(n.dataDir)) })
-	n.env = append(env, "NEARBY_SECRET="+secret, "NEARBY_JWT_SECRET="+secret, "NEARBY_DATA_DIR="+n.dataDir)
+	n.env = slices.Concat(env, []string{"NEARBY_SECRET=" + secret, "NEARBY_JWT_SECRET=" + secret, "NEARBY_DATA_DIR=" + n.dataDir})
 	if by.settings != "" {
 		n.config = filepath.Join(n.dataDir, "settings.yaml")
 		check(os.WriteFile(n.config, append(must(os.ReadFile(benchConfig)), by.settings...), 0o600))

@@ -48,7 +48,8 @@ func (b *bench) shapes() {
 	full := *p
 	full.settings = func(i int) roster.Settings {
 		r := rand.New(rand.NewPCG(uint64(i), 0))
-		tags := append(rareTag(i).Tags, fmt.Sprint("sport", r.IntN(10)), fmt.Sprint("taste", r.IntN(10)))
+		tags := rareTag(i).Tags
+		tags = append(tags, fmt.Sprint("sport", r.IntN(10)), fmt.Sprint("taste", r.IntN(10)))
 		return roster.Settings{Tags: tags, Card: fmt.Appendf(nil, `{"nickname":"Person %d"}`, i)}
 	}
 	carded := b.serve(&full, hs256)

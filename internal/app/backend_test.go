@@ -2,6 +2,7 @@ package app
 
 import (
 	"bytes"
+	"errors"
 	"log/slog"
 	"os"
 	"testing"
@@ -24,7 +25,10 @@ func TestDamageInALargeStoreStopsTheServer(t *testing.T) {
 		return node
 	}
 	node := open()
-	require.NoError(t, node.DB.Update(t.Context(), func(w store.Writer) error { return w.Put("rows", []byte("key"), []byte("needle")) }))
+	require.NoError(t, node.DB.Update(t.Context(), func(w store.Writer) error {
+		// A table's first row is verified when the store opens.
+		return errors.Join(w.Put("rows", []byte("a"), []byte("hay")), w.Put("rows", []byte("b"), []byte("needle")))
+	}))
 	require.NoError(t, node.Close())
 	file, err := os.ReadFile(c.StorePath())
 	require.NoError(t, err)

@@ -19,9 +19,10 @@ import (
 const (
 	// Lifetime is how long a cursor works.
 	Lifetime = 10 * time.Minute
-	// DefaultLimit and MaxLimit are the usual and the greatest size of a page.
+	// DefaultLimit is the usual size of a page.
 	DefaultLimit = 20
-	MaxLimit     = 100
+	// MaxLimit is the greatest.
+	MaxLimit = 100
 
 	plainSize = 8 + 8 + 8 + len(spatial.ID{}) + 8
 	maxText   = 128

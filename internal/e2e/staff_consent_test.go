@@ -27,8 +27,9 @@ func TestAPersonIsFoundBySubjectOrID(t *testing.T) {
 		find := func(query string) api.StaffPerson {
 			return apptest.Decode[api.StaffPerson](officer.Do("POST /v1/admin/people/lookup", object{"query": query}))
 		}
+		const pasted = " auth0|ann%3A" + "\n"
 		for query, want := range map[string]string{
-			"auth0|ann%3A": ann.ID, " auth0|ann%3A\n": ann.ID, ann.ID: ann.ID, ann.ID + " ": ann.ID, "SixteenCharsLong": idLike.ID,
+			"auth0|ann%3A": ann.ID, pasted: ann.ID, ann.ID: ann.ID, ann.ID + " ": ann.ID, "SixteenCharsLong": idLike.ID,
 		} {
 			found := find(query)
 			assert.True(t, found.ID == want && found.OnRecord && found.Present, query)

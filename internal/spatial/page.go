@@ -169,7 +169,8 @@ func (p *Page) holds(id *ID) bool {
 }
 
 func (p *Page) insert(r ranked) bool {
-	order := append(p.order, r)
+	order := p.order
+	order = append(order, r)
 	at := len(order) - 1
 	for ; at > 0; at-- {
 		prev := order[at-1]
