@@ -83,6 +83,8 @@ linters:
             - { pkg: nearby/internal/audit$, desc: the audit's weaker schemes must never be served }
   exclusions:
     presets: [std-error-handling]
+issues:
+  max-same-issues: 0
 formatters:
   enable: [gofmt, goimports]
   settings:

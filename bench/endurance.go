@@ -60,7 +60,9 @@ func (b *bench) soak() {
 	visits := &target{name: "Visits", pids: n.pids, connect: func() (step, func() error) {
 		c := dial(n.addr)
 		return func(i int) (err error) {
-			token, at := localToken(fmt.Sprint("visitor", i), 0), places[i%len(places)]
+			// Tokens are short, as the lifetime is, so that they too run out within the soak.
+			token := must(authz.Issue(secret, authz.Grant{Subject: fmt.Sprint("visitor", i), Lifetime: 2 * lifetime}, time.Now()))
+			at := places[i%len(places)]
 			for _, r := range [][2]string{
 				{"PUT /v1/me/consents/nearby", agree}, {"PUT /v1/me/position", position(at)}, {"POST /v1/nearby", searchBody},
 				{"PUT /v1/me/position", position(at.Offset(200, 0))}, {"PATCH /v1/me", `{"tags":["new"],"card":{"nickname":"Visitor"}}`},

@@ -82,12 +82,13 @@ func (p *Page) considerOutside(level int) {
 
 // push and pop keep the queue a binary heap. container/heap would allocate for each visit.
 func (p *Page) push(v visit) {
-	q := append(p.queue, v)
+	p.queue = append(p.queue, v)
+	q := p.queue
 	at := len(q) - 1
 	for ; at > 0 && q[(at-1)/2].best > v.best; at = (at - 1) / 2 {
 		q[at] = q[(at-1)/2]
 	}
-	q[at], p.queue = v, q
+	q[at] = v
 }
 
 func (p *Page) pop() visit {
