@@ -39,7 +39,9 @@ func (b *bench) expiry() {
 // overload offers a node five times what it admits by default.
 func (b *bench) overload() {
 	const admitted = 20_000
-	n := b.serve(gaussian(b.scaled(100_000), citySigma), hs256, fmt.Sprint("NEARBY_MAX_REQUESTS_PER_SECOND=", admitted))
+	n := b.newNode(gaussian(admitted, citySigma), hs256, fmt.Sprint("NEARBY_MAX_REQUESTS_PER_SECOND=", admitted))
+	b.start(n)
+	n.target("Arrive", n.moves(), "result").offer(admitted/2, 4*time.Second, connections) // slowly enough to be admitted
 	search := n.search("Search", searchBody)
 	search.offer(admitted, 2*b.Round, 8*connections)
 	_, peak := search.offer(admitted, 5*b.Round, 8*connections)
