@@ -9,6 +9,7 @@ import (
 
 	"nearby/internal/fault"
 	"nearby/internal/person"
+	"nearby/internal/ratelimit"
 )
 
 // Caller is whoever makes a request. The zero value is nobody, and fails every
@@ -67,6 +68,14 @@ func (c Caller) RequireNeighbour() error {
 		return errStaffToken
 	}
 	return c.RequirePerson()
+}
+
+// Allowance returns the allowance that pays for a request that any token may make.
+func (c Caller) Allowance() ratelimit.Kind {
+	if c.Roles != 0 {
+		return ratelimit.Backend
+	}
+	return ratelimit.Request
 }
 
 // Actor names the holder of the token for an audit log, as issuer:subject. For

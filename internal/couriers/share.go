@@ -10,7 +10,6 @@ import (
 	"nearby/internal/authz"
 	"nearby/internal/consent"
 	"nearby/internal/fault"
-	"nearby/internal/people"
 	"nearby/internal/person"
 	"nearby/internal/ratelimit"
 	"nearby/internal/roster"
@@ -256,7 +255,7 @@ func (s *Service) visit(ctx context.Context, caller *authz.Caller, id ShareID) (
 	if err := caller.RequirePerson(); err != nil && !backend {
 		return sh, now, err
 	}
-	if now, err = s.enter(ctx, caller.ID, people.Allowance(caller)); err != nil {
+	if now, err = s.enter(ctx, caller.ID, caller.Allowance()); err != nil {
 		return sh, now, err
 	}
 	switch sh, err = s.load(ctx, id); {

@@ -17,7 +17,7 @@ const MaxSourceLength = 64
 
 // CurrentNotices returns the notice to show for each purpose. Any token may ask.
 func (s *Service) CurrentNotices(ctx context.Context, caller authz.Caller) ([]consent.Notice, error) {
-	if err := s.Limiter.Spend(ctx, caller.ID, s.Now(), Allowance(&caller)); err != nil {
+	if err := s.Limiter.Spend(ctx, caller.ID, s.Now(), caller.Allowance()); err != nil {
 		return nil, err
 	}
 	if err := s.DB.Sync(ctx); err != nil {
@@ -28,14 +28,6 @@ func (s *Service) CurrentNotices(ctx context.Context, caller authz.Caller) ([]co
 		notices[i] = s.Notices.Current(p)
 	}
 	return notices, nil
-}
-
-// Allowance returns the allowance that pays for a request that any token may make.
-func Allowance(caller *authz.Caller) ratelimit.Kind {
-	if caller.Roles != 0 {
-		return ratelimit.Backend
-	}
-	return ratelimit.Request
 }
 
 // Grant records the caller's consent to a version of a purpose's notice. Source

@@ -121,11 +121,7 @@ func (s *Service) admit(ctx context.Context, caller *authz.Caller, now time.Time
 	if caller.ID.IsZero() {
 		return caller.RequirePerson()
 	}
-	allowance := ratelimit.Request
-	if caller.Roles != 0 {
-		allowance = ratelimit.Backend
-	}
-	return s.Limiter.Spend(ctx, caller.ID, now, allowance)
+	return s.Limiter.Spend(ctx, caller.ID, now, caller.Allowance())
 }
 
 // Managers are the roles that may change places.
