@@ -3,6 +3,7 @@ package httpapi
 import (
 	"bytes"
 	"crypto/tls"
+	"errors"
 	"net"
 	"net/http"
 	"slices"
@@ -42,8 +43,9 @@ type connections struct {
 }
 
 type connection struct {
-	*net.TCPConn
-	owner *connections
+	net.Conn
+	owner            *connections
+	reading, writing deadline
 	// quietSince counts from the owner's epoch, and is zero during a request.
 	quietSince atomic.Int64
 	// headBytes is how much it has sent while quiet.
@@ -59,7 +61,10 @@ func (l *connections) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{TCPConn: accepted, owner: l}
+	c := &connection{
+		Conn: accepted, owner: l,
+		reading: newDeadline(l.epoch, accepted.SetReadDeadline), writing: newDeadline(l.epoch, accepted.SetWriteDeadline),
+	}
 	for !l.closed.Load() {
 		added, quietest := l.add(c)
 		switch {
@@ -108,8 +113,19 @@ func (l *connections) Close() error {
 	return l.TCPListener.Close()
 }
 
+func (c *connection) SetReadDeadline(t time.Time) error  { return c.reading.set(t) }
+func (c *connection) SetWriteDeadline(t time.Time) error { return c.writing.set(t) }
+func (c *connection) SetDeadline(t time.Time) error {
+	return errors.Join(c.reading.set(t), c.writing.set(t))
+}
+
+// CloseWrite lets net/http deliver a refusal to a client that is still sending.
+func (c *connection) CloseWrite() error { return c.Conn.(*net.TCPConn).CloseWrite() }
+
+func (c *connection) Write(p []byte) (int, error) { return c.writing.within(c.Conn.Write, p) }
+
 func (c *connection) Read(p []byte) (int, error) {
-	n, err := c.TCPConn.Read(p)
+	n, err := c.reading.within(c.Conn.Read, p)
 	if c.quietSince.Load() != 0 {
 		size := int64(n + lineBytes*bytes.Count(p[:n], []byte("\n")))
 		if sent := c.headBytes.Add(size); sent > longHeadBytes && sent-size <= longHeadBytes {
@@ -150,7 +166,7 @@ func (c *connection) Close() error {
 	case c.owner.freed <- struct{}{}:
 	default:
 	}
-	return c.TCPConn.Close()
+	return c.Conn.Close()
 }
 
 // noteState is the server's ConnState. A connection turns active only once its headers are whole.
