@@ -87,6 +87,13 @@ func (o *Origin) Farthest(c Cell) Rank {
 	return Rank((north*north + o.cosLat*widest*east*east) * (1 + slack))
 }
 
+// Area returns the rank of a circle about as large as the cell. A rank is the
+// share of the globe that its circle covers.
+func (o *Origin) Area(c Cell) Rank {
+	side := (float64(c.span()) + 1) / steps
+	return Rank(side * side * o.cosRow(c.first.row+c.span()/2) * math.Pi / 2)
+}
+
 // cosRow returns the cosine of a row's latitude.
 func (o *Origin) cosRow(row uint32) float64 {
 	d := float64(int64(row)-int64(o.at.row)) * (2 * halfRow)

@@ -60,3 +60,31 @@ func TestCellBoundsAreTight(t *testing.T) {
 		}
 	}
 }
+
+func TestAWindowHoldsItsCircleAndLittleElse(t *testing.T) {
+	g := newGlobe()
+	for range 200000 {
+		from := g.point().Hash()
+		origin, to := geo.NewOrigin(from), g.partner(from.Point()).Hash()
+		rank := origin.Rank(to)
+		if origin.Window(rank).Count(to) != 1 {
+			t.Fatalf("from %v, the window of its own distance lacks %v", from.Point(), to.Point())
+		}
+		ordinary := math.Abs(float64(from.Point().Lat())) < 80 && rank.Meters() > 1 && rank.Meters() < 100_000
+		if ordinary && origin.Window(rank/4).Count(to) != 0 {
+			t.Fatalf("from %v, the window of half its distance holds %v", from.Point(), to.Point())
+		}
+	}
+}
+
+func TestTheAreasOfCellsAddUpToTheGlobe(t *testing.T) {
+	const level = 6
+	origin := geo.NewOrigin(geo.Wrap(48, 2).Hash())
+	var sum geo.Rank
+	for n := range uint64(1 << (2 * level)) {
+		sum += origin.Area(geo.HashFromBits(n << (64 - 2*level)).Cell(level))
+	}
+	if math.Abs(float64(sum)-1) > 0.001 {
+		t.Fatalf("the areas add up to %v", sum)
+	}
+}

@@ -67,11 +67,12 @@ func (l *moveLog) since(start uint64, p *Page) {
 	if l.count.Load() == start {
 		return
 	}
+	all := p.ring(p.floor, p.ceiling)
 	l.mu.Lock()
 	end, size := l.count.Load(), uint64(len(l.recent))
 	for i := end - min(end-start, size); i < end; i++ {
-		p.sift(l.recent[i%size:][:1])
+		p.sift(l.recent[i%size:][:1], &all)
 	}
 	l.mu.Unlock()
-	p.admit()
+	p.admit(&all)
 }

@@ -70,6 +70,12 @@ func (n *node) cover(e *Entry) {
 	}
 }
 
+func (n *node) size() int {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return len(n.entries)
+}
+
 func (n *node) find(at geo.Hash, id ID) int {
 	for i := range n.entries {
 		if e := &n.entries[i]; e.At == at && e.ID == id {

@@ -51,17 +51,18 @@ type Page struct {
 	// floor to ceiling can make the page; the ceiling falls once it is full.
 	sign, floor, ceiling geo.Rank
 
-	order   []ranked // the page so far
-	found   []Hit    // what order refers to, followed by hits yet to be admitted
-	pending int      // where those begin
-	seen    [64]uint64
-	hits    []Hit
-	queue   []visit
-}
+	hits []Hit // the page so far
+	seen [64]uint64
 
-type ranked struct {
-	key geo.Rank
-	hit int
+	// sifted waits to be admitted. Numbers is scratch for both steps.
+	sifted  []Hit
+	numbers []int32
+
+	queue []visit
+	// guessed is set once a search has had its one guess at a horizon.
+	guessed bool
+	// warmed is never read. It keeps the compiler from dropping the loads of warm.
+	warmed uint32
 }
 
 // Reset empties the page and sets its query.
@@ -74,13 +75,14 @@ func (p *Page) Reset(q Query) {
 	if q.After != (Position{}) {
 		p.floor = max(p.floor, p.sign*q.After.Rank)
 	}
-	p.order, p.found, p.pending, p.seen = p.order[:0], p.found[:0], 0, [64]uint64{}
+	p.hits, p.sifted, p.seen = p.hits[:0], p.sifted[:0], [64]uint64{}
 }
 
 // Offer considers entries for the page.
 func (p *Page) Offer(entries []Entry) {
-	p.sift(entries)
-	p.admit()
+	all := p.ring(p.floor, p.ceiling)
+	p.sift(entries, &all)
+	p.admit(&all)
 }
 
 // Wants reports whether an entry in the cell could still make the page, and a
@@ -96,60 +98,8 @@ func (p *Page) Wants(c geo.Cell) (best geo.Rank, ok bool) {
 	return best, ok && (p.query.Region == nil || p.query.Region(c))
 }
 
-// Hits returns the page in order. The slice is valid until the next Reset.
-func (p *Page) Hits() []Hit {
-	p.hits = p.hits[:0]
-	for _, r := range p.order {
-		p.hits = append(p.hits, p.found[r.hit])
-	}
-	return p.hits
-}
-
-// sift copies out the entries that may make the page. It calls nothing of the
-// owner's, so that it can run under a leaf's lock.
-func (p *Page) sift(entries []Entry) {
-	n := len(p.found)
-	found := slices.Grow(p.found, len(entries))[:n+len(entries)]
-	need, minStamp, sign, floor, ceiling := &p.query.Need, p.query.MinStamp, p.sign, p.floor, p.ceiling
-	for i := range entries {
-		e := &entries[i]
-		if e.Stamp < minStamp || !need.MayMatch(e.Mask) {
-			continue
-		}
-		// Whether an entry is in range is a toss-up, so it is counted and not
-		// branched on. That lets the loads of a leaf that is not in cache overlap.
-		rank := p.origin.Rank(e.At)
-		found[n].Entry, found[n].Rank = *e, rank
-		n += count(sign*rank <= ceiling) & count(sign*rank >= floor)
-	}
-	p.found = found[:n]
-}
-
-func count(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
-
-// admit puts the sifted hits in their places.
-func (p *Page) admit() {
-	kept := p.pending
-	for i := p.pending; i < len(p.found); i++ {
-		h := &p.found[i]
-		key := p.sign * h.Rank
-		if key > p.ceiling || p.behind(h) || p.query.Accept != nil && !p.query.Accept(h.Entry) || p.holds(&h.ID) {
-			continue
-		}
-		if kept != i {
-			p.found[kept] = *h
-		}
-		if p.insert(ranked{key, kept}) {
-			kept++
-		}
-	}
-	p.found, p.pending = p.found[:kept], kept
-}
+// Hits returns the page in order. The slice is valid until the page next changes.
+func (p *Page) Hits() []Hit { return p.hits }
 
 // behind reports whether an earlier page had a hit that ties with its last one.
 func (p *Page) behind(h *Hit) bool {
@@ -165,25 +115,23 @@ func (p *Page) holds(id *ID) bool {
 		*word |= mask
 		return false
 	}
-	return slices.ContainsFunc(p.order, func(r ranked) bool { return p.found[r.hit].ID == *id })
+	return slices.ContainsFunc(p.hits, func(h Hit) bool { return h.ID == *id })
 }
 
-func (p *Page) insert(r ranked) bool {
-	order := p.order
-	order = append(order, r)
-	at := len(order) - 1
+func (p *Page) insert(h *Hit) {
+	hits, key := append(p.hits, *h), p.sign*h.Rank
+	at := len(hits) - 1
 	for ; at > 0; at-- {
-		prev := order[at-1]
-		if prev.key < r.key || prev.key == r.key && bytes.Compare(p.found[prev.hit].ID[:], p.found[r.hit].ID[:]) < 0 {
+		prev := &hits[at-1]
+		if p.sign*prev.Rank < key || prev.Rank == h.Rank && bytes.Compare(prev.ID[:], h.ID[:]) < 0 {
 			break
 		}
-		order[at] = prev
+		hits[at] = *prev
 	}
-	order[at] = r
-	if len(order) >= p.query.Limit {
-		order = order[:p.query.Limit]
-		p.ceiling = order[len(order)-1].key
+	hits[at] = *h
+	if len(hits) >= p.query.Limit {
+		hits = hits[:p.query.Limit]
+		p.ceiling = p.sign * hits[len(hits)-1].Rank
 	}
-	p.order = order
-	return at < len(order)
+	p.hits = hits
 }

@@ -25,44 +25,103 @@ func (x *Index) Search(p *Page) {
 		}
 		n = &above[level][p.query.Origin.Quadrant(level)]
 	}
-	p.queue = p.queue[:0]
+	p.queue, p.guessed = p.queue[:0], false
 	p.consider(n, p.query.Origin.Cell(level))
 	p.considerOutside(level)
 
-	for len(p.queue) > 0 && p.queue[0].best <= p.ceiling {
-		v := p.pop()
-		if v.node != nil {
-			p.read(v.node, v.cell)
-			continue
+	for {
+		var batch [batchLeaves]visit
+		leaves, horizon := p.gather(batch[:0], &above)
+		if len(leaves) == 0 {
+			break
 		}
-		level := v.cell.Level() - 1
-		parent, own := p.query.Origin.Cell(level), p.query.Origin.Quadrant(level)
-		for q := range above[level] {
-			if q != own {
-				p.consider(&above[level][q], parent.Child(q))
-			}
-		}
-		p.considerOutside(level)
+		p.read(leaves, horizon)
 	}
 	clear(p.queue[:cap(p.queue)]) // a pooled page must not keep a dropped tree alive
 	x.moves.since(moves, p)
 }
 
-func (p *Page) read(n *node, cell geo.Cell) {
-	children := n.children.Load()
-	if children == nil {
-		n.mu.Lock()
-		p.sift(n.entries)
-		children = n.children.Load() // the leaf may just have split
-		n.mu.Unlock()
-		p.admit()
+// batchLeaves is the most leaves that are read together.
+const batchLeaves = 8
+
+// gather appends the best of the unread leaves, up to a horizon within which the
+// page should fill if they are as crowded as the first. Above holds the nodes on
+// the way to the origin.
+func (p *Page) gather(leaves []visit, above *[geo.MaxLevel]*[4]node) (_ []visit, horizon geo.Rank) {
+	for horizon = p.ceiling; len(p.queue) > 0 && p.queue[0].best <= horizon && len(leaves) < batchLeaves; {
+		v := p.pop()
+		if v.node == nil {
+			p.climb(v.cell.Level()-1, above)
+		} else if children := v.node.children.Load(); children != nil {
+			p.descend(children, v.cell)
+		} else if leaves = append(leaves, v); len(leaves) == 1 && !p.guessed {
+			const margin = 1.7
+			share := margin * geo.Rank(p.query.Limit) / geo.Rank(v.node.size()+1)
+			horizon, p.guessed = min(horizon, max(v.best, p.floor)+share*p.origin.Area(v.cell)), true
+		}
 	}
-	if children != nil {
-		for q := range children {
-			p.consider(&children[q], cell.Child(q))
+	return leaves, horizon
+}
+
+// read offers the page what the leaves hold up to the horizon, and queues the rest if it is still wanted.
+func (p *Page) read(leaves []visit, horizon geo.Rank) {
+	p.warm(leaves)
+	r := p.ring(max(leaves[0].best, p.floor), horizon)
+	for i := range leaves {
+		leaf := leaves[i].node
+		leaf.mu.Lock()
+		p.sift(leaf.entries, &r)
+		if leaf.children.Load() != nil { // it has just split
+			p.push(leaves[i])
+			leaves[i].node = nil
+		}
+		leaf.mu.Unlock()
+	}
+	p.admit(&r)
+	for _, v := range leaves {
+		if v.node != nil && horizon < p.ceiling {
+			p.push(visit{horizon, v.node, v.cell})
 		}
 	}
 }
+
+// climb widens the walk to the origin's cell at the level.
+func (p *Page) climb(level int, above *[geo.MaxLevel]*[4]node) {
+	parent, own := p.query.Origin.Cell(level), p.query.Origin.Quadrant(level)
+	for q := range above[level] {
+		if q != own {
+			p.consider(&above[level][q], parent.Child(q))
+		}
+	}
+	p.considerOutside(level)
+}
+
+func (p *Page) descend(children *[4]node, cell geo.Cell) {
+	for q := range children {
+		p.consider(&children[q], cell.Child(q))
+	}
+}
+
+// warm brings leaves into the processor's cache all at once, in about the time
+// that one takes. Taking a lock waits for every load before it, so the locks come first.
+func (p *Page) warm(leaves []visit) {
+	held := 0
+	for held < len(leaves) && leaves[held].node.mu.TryLock() {
+		held++
+	}
+	var sum uint32
+	for i := range leaves[:held] {
+		for entries, at := leaves[i].node.entries, 0; at < len(entries); at += entriesPerLine {
+			sum += entries[at].Stamp
+		}
+	}
+	p.warmed = sum
+	for i := range leaves[:held] {
+		leaves[i].node.mu.Unlock()
+	}
+}
+
+const entriesPerLine = 2
 
 func (p *Page) consider(n *node, cell geo.Cell) {
 	if n.stamp.Load() < p.query.MinStamp || !p.query.Need.MayMatch(Mask(n.mask.Load())) {
