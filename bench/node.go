@@ -70,18 +70,24 @@ func (n *node) identity(i int) person.Identity {
 
 func (n *node) id(i int) person.ID { return keys.PersonID(n.identity(i)) }
 
-// record writes everyone's consent straight to the store, in key order, which is
-// many times quicker than a request each.
-func (n *node) record(db store.DB) {
-	type numbered struct {
-		id person.ID
-		i  int
-	}
-	all, now := make([]numbered, len(n.at)), time.Now().UTC()
+type numbered struct {
+	id person.ID
+	i  int
+}
+
+// inStoreOrder returns everyone by id. The store is many times quicker to write and to read in that order.
+func (n *node) inStoreOrder() []numbered {
+	all := make([]numbered, len(n.at))
 	for i := range all {
 		all[i] = numbered{n.id(i), i}
 	}
 	slices.SortFunc(all, func(a, b numbered) int { return a.id.Compare(b.id) })
+	return all
+}
+
+// record writes everyone's consent straight to the store.
+func (n *node) record(db store.DB) {
+	all, now := n.inStoreOrder(), time.Now().UTC()
 	grant := consent.Grant{Version: "1", Number: 1, At: now}
 	for batch := range slices.Chunk(all, 20_000) {
 		check(db.Update(context.Background(), func(w store.Writer) error {
@@ -124,8 +130,9 @@ func (b *bench) serve(p *population, by issuer, env ...string) *node {
 // arrive has the app's backend report everyone's position.
 func (n *node) arrive() {
 	progress("placing %d people", len(n.at))
-	backend := staffToken(authz.Service)
-	inLanes(2*connections, n.addr, len(n.at), func(i int) []byte {
+	backend, all := staffToken(authz.Service), n.inStoreOrder()
+	inLanes(2*connections, n.addr, len(all), func(i int) []byte {
+		i = all[i].i
 		return request("PUT /v1/me/position", backend, position(n.at[i]), api.HeaderSubject+": "+subject(i))
 	})
 	if len(n.at) > 500_000 {
