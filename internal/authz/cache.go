@@ -8,11 +8,13 @@ import (
 	"math/rand/v2"
 	"sync"
 	"time"
+
+	"nearby/internal/dense"
 )
 
 const (
 	// ways makes a cacheSet one cache line, and rarely full before the table is.
-	ways          = 48
+	ways          = 32
 	sweepInterval = time.Minute
 )
 
@@ -41,8 +43,8 @@ type cache struct {
 type cacheSet struct {
 	mu   sync.Mutex
 	tags [ways]byte
-	// slots is nil while the set is empty.
-	slots *[ways]cacheSlot
+	// slots ends at the last one in use, so that few tokens take little memory.
+	slots []cacheSlot
 }
 
 type cacheSlot struct {
@@ -79,12 +81,12 @@ func (c *cache) put(d digest, t verified, now time.Time) {
 	s := c.set(d)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.slots == nil {
-		s.slots = new([ways]cacheSlot)
-	}
 	i := s.find(d)
 	if i < 0 {
 		i = s.vacancy(now)
+	}
+	if i == len(s.slots) {
+		s.slots = append(dense.Fit(s.slots), cacheSlot{})
 	}
 	s.tags[i], s.slots[i] = d.tag(), cacheSlot{d, t}
 }
@@ -150,7 +152,7 @@ func (s *cacheSet) sweep(now time.Time) {
 			s.tags[i], s.slots[i] = 0, cacheSlot{}
 		}
 	}
-	if s.tags == [ways]byte{} {
-		s.slots = nil
+	if used := len(bytes.TrimRight(s.tags[:], "\x00")); used < len(s.slots) {
+		s.slots = append([]cacheSlot(nil), s.slots[:used]...)
 	}
 }

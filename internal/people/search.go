@@ -81,7 +81,8 @@ func Neighbours(dst []Neighbour, hits []presence.Hit, buckets privacy.Buckets, c
 	dst = append(dst, make([]Neighbour, len(hits))...)
 	for i := range hits {
 		hit, n := &hits[i], &dst[len(dst)-len(hits)+i]
-		n.ID, n.Bucket, n.Card = hit.ID, buckets.Of(hit.Rank), hit.Card
+		n.ID = hit.ID
+		n.Bucket, n.Card = buckets.Of(hit.Rank), hit.Card
 		if hit.Identity.Subject != "" && caller.Knows(hit.Identity.Issuer) {
 			n.Identity = hit.Identity
 		}

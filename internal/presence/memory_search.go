@@ -40,7 +40,8 @@ func (s *Memory) Nearest(_ context.Context, q Query, dst []Hit) ([]Hit, error) {
 	dst = append(dst, make([]Hit, len(found))...)
 	for i := range found {
 		hit := &dst[len(dst)-len(found)+i]
-		hit.ID, hit.At, hit.Rank = found[i].ID, privacy.RestoreCloaked(found[i].At), found[i].Rank
+		hit.ID = found[i].ID
+		hit.At, hit.Rank = privacy.RestoreCloaked(found[i].At), found[i].Rank
 		if found[i].Mask.Has(hasCard) {
 			s.extras.View(hit.ID, func(p **Profile) { hit.Card = (*p).Card })
 		}

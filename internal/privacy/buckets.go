@@ -23,11 +23,11 @@ func (c Config) Buckets() Buckets {
 }
 
 // Edges returns the buckets' upper edges, in rising order.
-func (b Buckets) Edges() []geo.Meters { return slices.Clone(b.edges) }
+func (b *Buckets) Edges() []geo.Meters { return slices.Clone(b.edges) }
 
 // Radius rounds a requested radius up to an edge, so that a filter tells no
 // more than a bucket does. With no request it is the last edge.
-func (b Buckets) Radius(asked *geo.Meters) (geo.Meters, error) {
+func (b *Buckets) Radius(asked *geo.Meters) (geo.Meters, error) {
 	last := b.edges[len(b.edges)-1]
 	if asked == nil {
 		return last, nil
@@ -41,7 +41,7 @@ func (b Buckets) Radius(asked *geo.Meters) (geo.Meters, error) {
 
 // Of returns the upper edge of the bucket that holds a distance. An edge belongs
 // to the bucket below it, and the last bucket takes whatever is left.
-func (b Buckets) Of(r geo.Rank) geo.Meters {
+func (b *Buckets) Of(r geo.Rank) geo.Meters {
 	i := 0
 	for i < len(b.ranks)-1 && r > b.ranks[i] {
 		i++

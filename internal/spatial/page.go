@@ -119,7 +119,7 @@ func (p *Page) holds(id *ID) bool {
 }
 
 func (p *Page) insert(h *Hit) {
-	hits, key := append(p.hits, *h), p.sign*h.Rank
+	hits, key := slices.Grow(p.hits, 1)[:len(p.hits)+1], p.sign*h.Rank
 	at := len(hits) - 1
 	for ; at > 0; at-- {
 		prev := &hits[at-1]
