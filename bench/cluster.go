@@ -62,7 +62,12 @@ func (b *bench) cluster() {
 func largestShare(shards *servers.Cluster) float64 {
 	const countEntries = `local n = 0
 		for _, key in ipairs(redis.call('KEYS', '*')) do
-			if redis.call('TYPE', key).ok == 'zset' then n = n + redis.call('ZCARD', key) end
+			local kind = redis.call('TYPE', key).ok
+			if key:find(':crowd$') then
+				n = n + redis.call('ZCARD', key)
+			elseif kind == 'hash' and not key:find(':records$') then
+				for _, run in ipairs(redis.call('HVALS', key)) do n = n + math.floor(#run / 64) end
+			end
 		end
 		return tostring(n)`
 	var largest, total [2]float64

@@ -8,6 +8,7 @@ package dense
 import (
 	"context"
 	"hash/maphash"
+	"math/bits"
 	"sync"
 	"time"
 )
@@ -28,9 +29,11 @@ type shard[K comparable, V any] struct {
 	_ [8]byte // one cache line each
 }
 
+func shardOf(hash uint64) uint64 { return hash >> (64 - shardBits) }
+
 func (m *Map[K, V]) lock(key K) (*shard[K, V], uint64) {
 	hash := maphash.Comparable(seed, key)
-	s := &m.shards[hash>>(64-shardBits)]
+	s := &m.shards[shardOf(hash)]
 	s.mu.Lock()
 	return s, hash
 }
@@ -50,6 +53,58 @@ func (m *Map[K, V]) View(key K, read func(*V)) (found bool) {
 		return true
 	}
 	return false
+}
+
+// together is how many keys ViewAll looks up at once.
+const together = 32
+
+// ViewAll is View for the keys numbered from 0 to n-1. In a large map it is several
+// times quicker than a View of each, because its waits for memory overlap.
+func (m *Map[K, V]) ViewAll(n int, key func(i int) K, read func(i int, value *V)) {
+	for first := 0; first < n; first += together {
+		m.viewSome(first, min(together, n-first), key, read)
+	}
+}
+
+func (m *Map[K, V]) viewSome(first, n int, key func(int) K, read func(int, *V)) {
+	var (
+		keys   [together]K
+		hashes [together]uint64
+		slots  [together]uint32
+		rows   [together]int
+		used   uint64
+	)
+	for i := range n {
+		keys[i] = key(first + i)
+		hashes[i] = maphash.Comparable(seed, keys[i])
+		used |= 1 << shardOf(hashes[i])
+	}
+	// Taking a lock waits for every load before it, so the locks come first, in order.
+	for rest := used; rest != 0; rest &= rest - 1 {
+		m.shards[bits.TrailingZeros64(rest)].mu.Lock()
+	}
+	defer func() {
+		for rest := used; rest != 0; rest &= rest - 1 {
+			m.shards[bits.TrailingZeros64(rest)].mu.Unlock()
+		}
+	}()
+	// Each step is short, so that the processor runs ahead into the next keys' loads.
+	for i, hash := range hashes[:n] {
+		slots[i] = m.shards[shardOf(hash)].home(hash)
+	}
+	for i, hash := range hashes[:n] {
+		rows[i] = m.shards[shardOf(hash)].likely(slots[i], hash)
+	}
+	for i, hash := range hashes[:n] {
+		if t := &m.shards[shardOf(hash)].table; rows[i] >= 0 && t.rows[rows[i]].key != keys[i] {
+			_, rows[i] = t.find(keys[i], hash)
+		}
+	}
+	for i, hash := range hashes[:n] {
+		if rows[i] >= 0 {
+			read(first+i, &m.shards[shardOf(hash)].rows[rows[i]].value)
+		}
+	}
 }
 
 // Update calls change with the key's value, which is zero if it had none. The

@@ -31,6 +31,23 @@ func TestMapAgreesWithGosOwn(t *testing.T) {
 	assert.Equal(t, len(want), m.Len())
 }
 
+func TestViewAllFindsEachKeyThatHasAValue(t *testing.T) {
+	const keys = 200_000 // enough that some share both a slot and its piece of the hash
+	var m Map[int, int]
+	m.ViewAll(1, func(i int) int { return i }, func(int, *int) { t.Error("an empty map has no values") })
+	for key := 0; key < keys; key += 2 {
+		m.Put(key, -key)
+	}
+	next := 0
+	m.ViewAll(keys+7, func(i int) int { return i }, func(i int, value *int) {
+		if i != next || *value != -i {
+			require.Failf(t, "wrong row", "key %d has %d, and %d was due", i, *value, next)
+		}
+		next += 2
+	})
+	assert.Equal(t, keys, next)
+}
+
 func TestSweepDropsWhatItIsToldAndReturnsTheMemory(t *testing.T) {
 	var m Map[int, int]
 	for i := range 10000 {

@@ -34,6 +34,22 @@ func (t *table[K, V]) find(key K, hash uint64) (slot, at int) {
 	return slot, -1
 }
 
+// home returns what is in the first slot that a hash tries.
+func (t *table[K, V]) home(hash uint64) uint32 {
+	if len(t.slots) == 0 {
+		return 0
+	}
+	return t.slots[int(hash)&(len(t.slots)-1)]
+}
+
+// likely returns the first row that find would compare, or -1, given the hash's home.
+func (t *table[K, V]) likely(held uint32, hash uint64) (at int) {
+	for slot := int(hash) + 1; held != 0 && uint8(held) != uint8(hash>>32); slot++ {
+		held = t.slots[slot&(len(t.slots)-1)]
+	}
+	return rowOf(held)
+}
+
 func (t *table[K, V]) slotOf(at int) (slot int, hash uint64) {
 	hash = maphash.Comparable(seed, t.rows[at].key)
 	slot, _ = t.find(t.rows[at].key, hash)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"nearby/internal/person"
 	"nearby/internal/privacy"
 	"nearby/internal/spatial"
 )
@@ -38,16 +39,22 @@ func (s *Memory) Nearest(_ context.Context, q Query, dst []Hit) ([]Hit, error) {
 
 	found := run.page.Hits()
 	dst = append(dst, make([]Hit, len(found))...)
+	hits, masks := dst[len(dst)-len(found):], spatial.Mask(0)
 	for i := range found {
-		hit := &dst[len(dst)-len(found)+i]
-		hit.ID = found[i].ID
-		hit.At, hit.Rank = privacy.RestoreCloaked(found[i].At), found[i].Rank
-		if found[i].Mask.Has(hasCard) {
-			s.extras.View(hit.ID, func(p **Profile) { hit.Card = (*p).Card })
-		}
-		if q.Identities {
-			s.rows.View(hit.ID, func(r *row) { hit.Identity = s.profile(hit.ID, r).Identity })
-		}
+		hits[i].ID = found[i].ID
+		hits[i].At, hits[i].Rank = privacy.RestoreCloaked(found[i].At), found[i].Rank
+		masks |= found[i].Mask
+	}
+	id := func(i int) person.ID { return hits[i].ID }
+	if masks.Has(hasCard) {
+		s.extras.ViewAll(len(hits), id, func(i int, p **Profile) {
+			if found[i].Mask.Has(hasCard) {
+				hits[i].Card = (*p).Card
+			}
+		})
+	}
+	if q.Identities {
+		s.rows.ViewAll(len(hits), id, func(i int, r *row) { hits[i].Identity = s.profile(hits[i].ID, r).Identity })
 	}
 	return dst, nil
 }

@@ -39,9 +39,10 @@ type Client struct {
 	prefix string
 	// refusal is set while a server is known to write to disk.
 	refusal atomic.Pointer[error]
-	// caught holds, by address, the settings that each server last needed changed.
-	caught     map[string][]string
+	// reports holds, by address, what each server last said of itself.
+	reports    map[string]report
 	inspecting sync.Mutex
+	timeouts   timeouts
 }
 
 // Open connects, and refuses servers that write to disk unless that is allowed.
@@ -56,6 +57,7 @@ func Open(ctx context.Context, config Config, keys *privacy.Keys, log *slog.Logg
 	}
 	sum := keys.Hasher("valkey namespace").Sum([]byte("1"))
 	c := &Client{conn: conn, options: options, config: config, keys: keys, log: log, prefix: "nb" + hex.EncodeToString(sum[:5])}
+	c.reports = map[string]report{}
 	unsure, err := c.inspect(ctx)
 	if err != nil {
 		conn.Close()
@@ -145,8 +147,13 @@ func (c *Client) do(ctx context.Context, commands ...command) ([]driver.ValkeyRe
 	if refusal := c.refusal.Load(); refusal != nil {
 		return nil, unavailable(*refusal)
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
-	defer cancel()
+	if err := ctx.Err(); err != nil {
+		return nil, unavailable(err)
+	}
+	limit := c.timeouts.get(c.config.Timeout)
+	if ends, ok := ctx.Deadline(); !ok || ends.After(limit.ends) {
+		ctx = limit
+	}
 	results := c.send(ctx, commands, false)
 	var unknown []command
 	for i := range results {

@@ -105,6 +105,25 @@ func TestAReplicaThatWritesToDiskStopsServiceUntilItIsPutRight(t *testing.T) {
 	assert.NoError(t, n.Put(ctx, memberAt(1, paris), start))
 }
 
+func TestAServerThatWasCaughtIsNotClearedByItsSilence(t *testing.T) {
+	ctx, server := t.Context(), servers.NewValkey(t)
+	n := deploy(t, server.URL()).node()
+	tell := func(words ...string) {
+		_, err := server.Do(ctx, words...)
+		require.NoError(t, err)
+	}
+	tell("CONFIG", "SET", "save", "3600 1000000")
+	require.ErrorIs(t, n.client.Inspect(ctx), ErrPersistent)
+	for _, withheld := range []string{"-config|get", "-info"} {
+		tell("ACL", "SETUSER", "default", withheld)
+		assert.ErrorIs(t, n.client.Inspect(ctx), ErrPersistent, withheld)
+	}
+
+	tell("ACL", "SETUSER", "default", "+@all")
+	tell("CONFIG", "SET", "save", "")
+	assert.NoError(t, n.client.Inspect(ctx))
+}
+
 func TestAClustersReplicaThatWritesToDiskIsRefused(t *testing.T) {
 	replica := servers.SharedCluster(t).Servers[5]
 	save := func(rule string) {

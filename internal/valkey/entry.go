@@ -19,16 +19,18 @@ const (
 // An entry lists one person in a cell:
 //
 //	point      5  the end of the cloaked point's geohash
-//	placement  8  at least 2
+//	placement  8
 //	version    4
 //	expiry     6  in milliseconds
 //	sealed    40  id, revision and mask, with placement and version as the nonce
 //	leaving    1  set during a move
 //
-// All members of a cell's sorted set have score 0, so they sort by their bytes,
-// which no latitude or 52-bit score limits. A member is one entry, or a run: the
-// first point of a block, placement 0, and up to 32 entries of that block. A
-// member costs a search as much as ten entries in a run do.
+// A cell is a hash with a field for each of its 64 blocks, so that one command reads
+// just those near a search. A field holds a run: up to 32 entries, oldest first. The
+// rest of a block's entries are in the cell's crowd, and its run then ends with one
+// more byte, the field. A crowd is a sorted set whose scores are all 0, so that entries
+// sort by their bytes, which no latitude or 52-bit score limits. An entry never passes
+// between a run and a crowd, so a search may read the two at different times.
 const (
 	pointEnd     = 5
 	placementEnd = pointEnd + 8
@@ -40,41 +42,63 @@ const (
 
 	// blockLevel gives blocks 76 m tall, which a city's centre about fills.
 	blockLevel = 18
+	runEntries = 32
 )
 
-// luaEntry reads those fields, and defines edit(cell, name, change). That gives
-// change the entry which begins with name, if any. It returns nil to leave that as
-// it is, an empty string to remove it, or its replacement, which goes at the end of its run. A
-// cell with few people has no runs, so that the server can pack it.
+// luaEntry reads those fields, and defines edit(name, change) for the cell and crowd
+// that are the first two keys. That gives change the entry which begins with name, if any.
+// Change returns nil to leave that as it is, an empty string to remove it, or its
+// replacement. Edit returns whether it wrote, and whether the block has a crowd.
 const luaEntry = `
+local cell, crowd = KEYS[1], KEYS[2]
 local function version(entry) return (struct.unpack('>I4', entry, 14)) end
 local function expiry(entry)
 	local high, low = struct.unpack('>I2I4', entry, 18)
 	return high * 4294967296 + low
 end
 local function isLeaving(entry) return entry:byte(64) == 1 end
-local function edit(cell, name, change)
+local function first(low, high) return redis.call('ZRANGE', crowd, '[' .. low, '[' .. high .. ('\255'):rep(64), 'BYLEX', 'LIMIT', '0', '1')[1] end
+local function edit(name, change)
 	local a, b = name:byte(1, 2)
-	local block = string.char(a, b - b % 16) .. '\0\0\0\0\0\0\0\0\0\0'
-	local run = redis.call('ZRANGE', cell, '[' .. block .. '\0', '(' .. block .. '\1', 'BYLEX')[1]
-	local at = run and run:find(name, 14, true)
-	local old = at and run:sub(at, at + 63) or redis.call('ZRANGE', cell, '[' .. name, '[' .. name .. '\255\255\255\255', 'BYLEX')[1]
+	local low = b - b % 16
+	local field = string.char(a % 4 * 16 + low / 16)
+	local held = redis.call('HGET', cell, field) or ''
+	local run, crowded = held, #held % 64 == 1
+	if crowded then run = held:sub(1, -2) end
+	local at = run:find(name, 1, true)
+	local old = at and run:sub(at, at + 63) or crowded and first(name, name) or nil
 	local new = change(old)
 	if not new then return false end
-	local gone = {old}
 	if at then
-		gone, new = {run}, run:sub(1, at - 1) .. run:sub(at + 64) .. new
-	elseif new ~= '' and (run and #run < 32 * 64 or not run and redis.call('ZCARD', cell) >= 12) then
-		gone[#gone + 1], new = run, (run or block .. '\0') .. new
+		run = run:sub(1, at - 1) .. run:sub(at + 64) .. new
+	elseif not old and #run < 32 * 64 then
+		run = run .. new
+	else
+		if new ~= '' then redis.call('ZADD', crowd, '0', new) end
+		if old then redis.call('ZREM', crowd, old) end
+		crowded = new ~= '' or first(string.char(a, low), string.char(a, low + 15))
 	end
-	if #new >= 64 then redis.call('ZADD', cell, '0', new) end
-	if gone[1] then redis.call('ZREM', cell, unpack(gone)) end
-	return true
+	if crowded then run = run .. field end
+	if run == '' then redis.call('HDEL', cell, field) elseif run ~= held then redis.call('HSET', cell, field, run) end
+	return true, crowded
 end
-local function scrub(cell, entry, now)
-	edit(cell, entry:sub(1, 13), function(old) return old and expiry(old) <= now and '' end)
+local function scrub(entry, now)
+	edit(entry:sub(1, 13), function(old) return old and expiry(old) <= now and '' end)
 end
 `
+
+// fields holds the field of each block, in order.
+var fields = func() (all [1 << (2 * (blockLevel - cellLevel))]string) {
+	for i := range all {
+		all[i] = string([]byte{byte(i)})
+	}
+	return all
+}()
+
+const blockShift = 2 * (geo.MaxLevel - blockLevel)
+
+// blockOf returns the number, within its cell, of the block that holds a geohash.
+func blockOf(bits uint64) uint64 { return bits >> blockShift % uint64(len(fields)) }
 
 func appendPoint(dst []byte, bits uint64) []byte {
 	return order.AppendUint32(append(dst, byte(bits>>32)), uint32(bits))
@@ -138,6 +162,8 @@ func (s *Set) cellOf(r *record) cell { return cellAt(s.spaceAlias(r.Space), r.At
 func (s *Set) cellKey(c cell) string {
 	return s.client.key(strconv.FormatUint(uint64(c.number), 36), string(c.space[:]))
 }
+
+func crowdKey(cellKey string) string { return cellKey + ":crowd" }
 
 func (c cell) bits() uint64 { return uint64(c.number) << cellShift }
 

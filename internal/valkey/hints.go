@@ -25,7 +25,9 @@ var (
 )
 
 // worthHint is false for a part of a cell that is too empty to need its own hint.
-func worthHint(c geo.Cell, d density) bool { return c.Level() <= cellLevel || area(c)*d > 100 }
+func worthHint(o *geo.Origin, c geo.Cell, d density) bool {
+	return c.Level() <= cellLevel || density(o.Area(c))*d > 100
+}
 
 func (h *hints) slot(space spaceAlias, c geo.Cell) (slot *atomic.Uint64, check uint64) {
 	type place struct {
@@ -37,14 +39,15 @@ func (h *hints) slot(space spaceAlias, c geo.Cell) (slot *atomic.Uint64, check u
 }
 
 // get returns the hint of the smallest square that has one.
-func (h *hints) get(space spaceAlias, at geo.Hash) density {
+func (h *hints) get(space spaceAlias, o *geo.Origin) density {
 	const townsfolk = 100 * 510e6 // a hundred to the square kilometre
 	found := density(townsfolk)
 	for _, level := range hintLevels {
-		if !worthHint(at.Cell(level), found) {
+		c := o.Hash().Cell(level)
+		if !worthHint(o, c, found) {
 			break
 		}
-		slot, check := h.slot(space, at.Cell(level))
+		slot, check := h.slot(space, c)
 		if held := slot.Load(); held>>32 == check {
 			found = density(math.Float32frombits(uint32(held)))
 		}
@@ -53,14 +56,15 @@ func (h *hints) get(space spaceAlias, at geo.Hash) density {
 }
 
 // learn blends in one search's finding, which is noisy, unless it shows a real change.
-func (h *hints) learn(space spaceAlias, at geo.Hash, found density) {
+func (h *hints) learn(space spaceAlias, o *geo.Origin, found density) {
 	var above density
 	for _, level := range hintLevels {
 		// This keeps fresh every hint that get would come to.
-		if !worthHint(at.Cell(level), above) {
+		c := o.Hash().Cell(level)
+		if !worthHint(o, c, above) {
 			break
 		}
-		slot, check := h.slot(space, at.Cell(level))
+		slot, check := h.slot(space, c)
 		next, held := float32(found), slot.Load()
 		if old := math.Float32frombits(uint32(held)); held>>32 == check && next < 3*old && old < 3*next {
 			next = old + (next-old)/4

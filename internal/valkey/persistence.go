@@ -1,6 +1,7 @@
 package valkey
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,9 +37,6 @@ func (c *Client) inspect(ctx context.Context) (unsure, refusal error) {
 	defer cancel()
 	c.inspecting.Lock()
 	defer c.inspecting.Unlock()
-	if c.caught == nil {
-		c.caught = map[string][]string{}
-	}
 	var (
 		mu    sync.Mutex
 		asked sync.WaitGroup
@@ -57,11 +55,13 @@ func (c *Client) inspect(ctx context.Context) (unsure, refusal error) {
 			if err != nil {
 				unsure = errors.Join(unsure, fmt.Errorf("%s: %w", addr, err))
 			}
-			// A server that was caught is cleared only by its own answer.
-			if r.info != "" {
-				c.caught[addr] = r.fixes()
+			// A server that was caught is cleared only by its own answer to the same question.
+			known := c.reports[addr]
+			if known.info = cmp.Or(r.info, known.info); r.settings != nil {
+				known.settings = r.settings
 			}
-			if fixes := c.caught[addr]; len(fixes) > 0 {
+			c.reports[addr] = known
+			if fixes := known.fixes(); len(fixes) > 0 {
 				refusal = errors.Join(refusal, fmt.Errorf("the Valkey server at %s %w; set %s there, or else valkey.allow_persistence here",
 					addr, ErrPersistent, strings.Join(fixes, " and ")))
 			}
@@ -100,9 +100,14 @@ func (c *Client) ask(ctx context.Context, addr string, server driver.Client) (r 
 	results := server.DoMulti(ctx,
 		server.B().Info().Section("persistence", "replication").Build(),
 		server.B().ConfigGet().Parameter("save", "appendonly", "repl-diskless-sync", "repl-diskless-load").Build())
-	r.info, err = results[0].ToString()
+	info, err := results[0].ToString()
+	if err == nil {
+		r.info = info
+	}
 	settings, settingsErr := results[1].AsStrMap()
-	r.settings = settings
+	if settingsErr == nil {
+		r.settings = settings
+	}
 	return r, errors.Join(err, settingsErr)
 }
 

@@ -91,29 +91,35 @@ type lookup struct {
 	// revision is the one that Valkey holds, and current whether the record has it too.
 	revision uint64
 	current  bool
+	// known says that the cache gave the answer.
+	known bool
 	// profile may be nil if it has no tags, card or blocks, unless the whole was asked for.
 	profile *presence.Profile
 	ticket  uint64
 }
 
-// recall answers from the cache, if it can.
-func (p *Profiles) recall(l *lookup, whole bool) (known bool) {
-	p.rows.View(l.id, func(c *cached) {
+// recall answers what it can from the cache.
+func (p *Profiles) recall(lookups []lookup, whole bool) {
+	for i := range lookups {
+		lookups[i].known = false
+	}
+	p.rows.ViewAll(len(lookups), func(i int) person.ID { return lookups[i].id }, func(i int, c *cached) {
 		// A revision ahead of the cache's is a change made since this request's Sync.
-		if known = c.loaded && c.ticket > p.void.Load() && c.revision >= l.revision; known {
+		l := &lookups[i]
+		if l.known = c.loaded && c.ticket > p.void.Load() && c.revision >= l.revision; l.known {
 			c.idle = 0
 			c.tell(l, whole)
 		}
 	})
-	return known
 }
 
 // answer fills in the lookups, with at most one read of the store.
 func (p *Profiles) answer(ctx context.Context, lookups []lookup, whole bool) error {
 	var missed []*lookup
 	var ids []person.ID
+	p.recall(lookups, whole)
 	for i := range lookups {
-		if l := &lookups[i]; !p.recall(l, whole) {
+		if l := &lookups[i]; !l.known {
 			l.ticket = p.reserve(l.id)
 			missed, ids = append(missed, l), append(ids, l.id)
 		}

@@ -29,6 +29,9 @@ type search struct {
 	unread  []patch
 	taken   []patch
 	density density
+	// commands is one round trip, and words the arguments in it.
+	commands []command
+	words    []string
 	// candidates have been read, and not yet judged.
 	candidates []candidate
 	// leaving holds the entries of those who were read in the middle of a move.
@@ -56,7 +59,7 @@ func (s *Set) Nearest(ctx context.Context, q presence.Query, dst []presence.Hit)
 	run.set, run.query, run.spatial = s, q, q.Spatial()
 	run.space, run.origin = s.spaceAlias(q.Space), geo.NewOrigin(q.Origin)
 	run.page.Reset(run.spatial)
-	run.density = s.hints.get(run.space, q.Origin)
+	run.density = s.hints.get(run.space, &run.origin)
 	if err := run.fill(ctx); err != nil {
 		return dst, err
 	}
@@ -76,7 +79,7 @@ func (s *Set) Nearest(ctx context.Context, q presence.Query, dst []presence.Hit)
 		covered = hits[len(hits)-1].Rank
 	}
 	if q.After == (spatial.Position{}) && q.Tags.IsZero() && covered > 0 {
-		s.hints.learn(run.space, q.Origin, density(max(len(hits), 1))/density(covered))
+		s.hints.learn(run.space, &run.origin, density(max(len(hits), 1))/density(covered))
 	}
 	return dst, nil
 }
@@ -97,9 +100,9 @@ func (s *search) wanted() density {
 }
 
 func (s *search) fill(ctx context.Context) error {
-	s.consider(patch{})
 	width := geo.Rank(s.wanted() / s.density)
 	reach := s.query.After.Rank + width
+	s.begin(min(reach, s.spatial.Within))
 	for len(s.unread) > 0 && s.found < s.query.Limit {
 		crowded, err := s.read(ctx, min(reach, s.spatial.Within), width)
 		before := s.matched

@@ -19,7 +19,7 @@ import (
 // Set is the presence.Set of a whole cluster. In Valkey it is:
 //
 //   - for each bucket, a hash of sealed records by alias, and a sorted set of what is due to expire;
-//   - for each cell of each space, a sorted set of entries in geohash order;
+//   - for each cell of each space, its entries by block, and a sorted set of those that overflow;
 //   - for each region, a directory of the cells that may hold an entry.
 //
 // A record or an entry counts only while its revision is the one in the store.
@@ -74,7 +74,7 @@ func (c *Client) NewSet(name string, limiter *Limiter, profiles *Profiles) *Set 
 func (s *Set) Enter(ctx context.Context, id person.ID, now time.Time, spend ...ratelimit.Kind) (m presence.Member, present bool, err error) {
 	who, own := aliasOf(s.aliases, id), []lookup{{id: id}}
 	var fetched chan struct{}
-	if !s.profiles.recall(&own[0], false) {
+	if s.profiles.recall(own, false); !own[0].known {
 		fetched = make(chan struct{})
 		go func() {
 			// This only warms the cache, since it may read before the Sync does.

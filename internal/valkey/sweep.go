@@ -10,18 +10,20 @@ import (
 const sweepBatch = "500"
 
 var (
-	// Keys: cell, lease. Arguments: now, and an entry's name, or none for the whole
+	// Keys: cell, crowd, lease. Arguments: now, and an entry's name, or none for the whole
 	// cell. It removes what has expired.
 	scrubScript = newScript(luaEntry + `
 local now = ARGV[1] + 0
-if ARGV[2] then return scrub(KEYS[1], ARGV[2], now) end
-for _, member in ipairs(redis.call('ZRANGE', KEYS[1], 0, -1)) do
-	for at = #member % 64 + 1, #member, 64 do
-		local entry = member:sub(at, at + 63)
-		if expiry(entry) <= now then scrub(KEYS[1], entry, now) end
+if ARGV[2] then return scrub(ARGV[2], now) end
+for _, list in ipairs({redis.call('HVALS', cell), redis.call('ZRANGE', crowd, 0, -1)}) do
+	for _, run in ipairs(list) do
+		for at = 1, #run - 63, 64 do
+			local entry = run:sub(at, at + 63)
+			if expiry(entry) <= now then scrub(entry, now) end
+		end
 	end
 end
-if (redis.call('GET', KEYS[2]) or 0) + 0 <= now then redis.call('DEL', KEYS[2]) end`)
+if (redis.call('GET', KEYS[3]) or 0) + 0 <= now then redis.call('DEL', KEYS[3]) end`)
 
 	// Keys: directory, due. Arguments: listing, now.
 	delistScript = newScript(`
@@ -72,7 +74,7 @@ func (s *Set) free(ctx context.Context, b *bucket, due []string, now time.Time) 
 	var reads, scrubs, deletions []command
 	scrub := func(c cell, entry ...string) {
 		key := s.cellKey(c)
-		scrubs = append(scrubs, scrubScript.call(2, append([]string{key, leaseKey(key), millis(now)}, entry...)...))
+		scrubs = append(scrubs, scrubScript.call(3, append([]string{key, crowdKey(key), leaseKey(key), millis(now)}, entry...)...))
 	}
 	for _, name := range due {
 		if len(name) == listingSize {

@@ -32,11 +32,11 @@ const (
 )
 
 var (
-	// Keys: cell, fence. Arguments: the entry's name, the fence's life, and the latest
+	// Keys: cell, crowd, fence. Arguments: the entry's name, the fence's life, and the latest
 	// expiry of an entry that is to stay as leaving. Without that, it goes at once.
 	fenceScript = newScript(luaEntry + `
-redis.call('SET', KEYS[2], '', 'PX', ARGV[2])
-edit(KEYS[1], ARGV[1], function(old)
+redis.call('SET', KEYS[3], '', 'PX', ARGV[2])
+edit(ARGV[1], function(old)
 	if not old or not ARGV[3] then return old and '' end
 	local ends = math.min(expiry(old), ARGV[3] + 0)
 	return not isLeaving(old) and old:sub(1, 17) .. struct.pack('>I2I4', math.floor(ends / 4294967296), ends % 4294967296) .. old:sub(24, 63) .. '\1'
@@ -57,19 +57,23 @@ else
 	redis.call('ZREM', KEYS[2], ARGV[1])
 end`)
 
-	// Keys: cell, fence, lease. Arguments: the entry, now, its life.
+	// Keys: cell, crowd, fence, lease. Arguments: the entry, now, its life.
 	// A failover can leave an entry with no record, which no sweep finds while the
-	// cell is in use. So a write also checks the oldest entry of a random member.
+	// cell is in use. So a write also checks the oldest entry of a random run, and one of its crowd.
 	listScript = newScript(luaKeep + luaEntry + `
 local entry, now = ARGV[1], ARGV[2] + 0
-if redis.call('EXISTS', KEYS[2]) == 1 or not edit(KEYS[1], entry:sub(1, 13), function(old)
+if redis.call('EXISTS', KEYS[3]) == 1 then return 'refused' end
+local wrote, crowded = edit(entry:sub(1, 13), function(old)
 	return not (old and (isLeaving(old) or version(old) >= version(entry))) and entry
-end) then return 'refused' end
-keep(KEYS[1], ARGV[3])
-local other = redis.call('ZRANDMEMBER', KEYS[1])
-other = other:sub(#other % 64 + 1, #other % 64 + 64)
-if expiry(other) <= now then scrub(KEYS[1], other, now) end
-if (redis.call('GET', KEYS[3]) or 0) + 0 < expiry(entry) then return 'unleased' end`)
+end)
+if not wrote then return 'refused' end
+keep(cell, ARGV[3])
+if crowded then keep(crowd, ARGV[3]) end
+local run = redis.call('HRANDFIELD', cell, '1', 'WITHVALUES')[2]
+for _, other in ipairs({run, #run % 64 == 1 and redis.call('ZRANDMEMBER', crowd) or nil}) do
+	if #other >= 64 and expiry(other) <= now then scrub(other, now) end
+end
+if (redis.call('GET', KEYS[4]) or 0) + 0 < expiry(entry) then return 'unleased' end`)
 
 	// Keys: directory, due. Arguments: listing, the lease's end, its life.
 	leaseScript = newScript(luaKeep + `
@@ -166,7 +170,7 @@ func (s *Set) swap(ctx context.Context, who alias, old, next *record, fenced boo
 	if old.Listed && next.Listed && old.At == next.At && old.Space == next.Space && !fenced && old.version < math.MaxUint32-2*maxStep {
 		next.placement, next.version = old.placement, old.version+1+rand.Uint32N(maxStep)
 	} else {
-		next.placement, next.version = rand.Uint64()|2, rand.Uint32()/2
+		next.placement, next.version = rand.Uint64(), rand.Uint32()/2
 		if old.Listed {
 			fence := s.fence(old)
 			if next.Listed {
@@ -191,7 +195,7 @@ func (s *Set) swap(ctx context.Context, who alias, old, next *record, fenced boo
 
 func (s *Set) fence(old *record) command {
 	key := s.cellKey(s.cellOf(old))
-	return fenceScript.call(2, key, fenceKey(key, old), old.entryName(), fenceMillis)
+	return fenceScript.call(3, key, crowdKey(key), fenceKey(key, old), old.entryName(), fenceMillis)
 }
 
 func (s *Set) deletion(who alias, old *record) command {
@@ -206,7 +210,7 @@ func (s *Set) list(ctx context.Context, r *record, now time.Time) (refused bool,
 	}
 	c := s.cellOf(r)
 	key := s.cellKey(c)
-	outcome, err := s.client.text(ctx, listScript.call(3, key, fenceKey(key, r), leaseKey(key), s.entry(r), millis(now), ttl(r.Expires.Sub(now))))
+	outcome, err := s.client.text(ctx, listScript.call(4, key, crowdKey(key), fenceKey(key, r), leaseKey(key), s.entry(r), millis(now), ttl(r.Expires.Sub(now))))
 	if outcome != "unleased" {
 		return outcome == "refused", err
 	}

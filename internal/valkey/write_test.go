@@ -25,12 +25,18 @@ func points(hits []presence.Hit) (at []privacy.Cloaked) {
 // entries counts what the cells hold, whether or not a search would return it.
 func (n *node) entries(tb testing.TB) (count int) {
 	for _, key := range n.stored(tb) {
-		if len(key)-strings.IndexByte(key, '}')-1 == len(spaceAlias{}) {
-			members, err := n.wire.Do(tb.Context(), n.wire.B().Zrange().Key(key).Min("0").Max("-1").Build()).AsStrSlice()
-			require.NoError(tb, err)
-			for _, member := range members {
-				count += len(member) / entrySize
-			}
+		read := plain("HVALS", key)
+		if strings.HasSuffix(key, crowdKey("")) {
+			read = plain("ZRANGE", key, "0", "-1")
+		} else if len(key)-strings.IndexByte(key, '}')-1 != len(spaceAlias{}) {
+			continue
+		}
+		results, err := n.client.do(tb.Context(), read)
+		require.NoError(tb, err)
+		members, err := results[0].AsStrSlice()
+		require.NoError(tb, err)
+		for _, member := range members {
+			count += len(member) / entrySize
 		}
 	}
 	return count
@@ -67,6 +73,44 @@ func TestANodeCanDieAtAnyStepOfAMove(t *testing.T) {
 			return
 		}
 	}
+}
+
+func TestAMoverIsNotShownAtAFinerPointThatAFailoverBroughtBack(t *testing.T) {
+	d := onCluster(t)
+	n, doomed, m := d.node(), d.node(), memberAt(1, paris)
+	d.add(n, m)
+	who := aliasOf(n.aliases, m.ID)
+	finer, err := n.client.text(t.Context(), n.fetch(who))
+	require.NoError(t, err)
+
+	m.Profile.Revision, m.Shown, m.At = 2, privacy.Wide, cloaked(paris.Offset(2000, 0))
+	d.add(doomed, m)
+	doomed.wire.at(1, func() error { return errDead })
+	m.At = cloaked(paris.Offset(4000, 0))
+	require.Error(t, doomed.Put(t.Context(), m, start))
+	require.Len(t, nearest(t, n, paris, 10_000, start), 1)
+
+	_, err = n.client.do(t.Context(), plain("HSET", n.buckets[who.bucket()].records, string(who[:]), finer))
+	require.NoError(t, err)
+	assert.Empty(t, nearest(t, n, paris, 10_000, start))
+}
+
+func TestACrowdThatNoHintForesawIsRead(t *testing.T) {
+	d, r := onCluster(t), rand.New(rand.NewPCG(2, 1))
+	n, members := d.node(), make([]presence.Member, 3*runEntries)
+	for i := range members {
+		members[i] = memberAt(i, gaussian(r, paris, 1))
+		d.add(n, members[i])
+	}
+	// Those who came first fill the run, and to remove them leaves only the crowd.
+	for _, m := range members[:runEntries] {
+		require.NoError(t, n.Remove(t.Context(), m.ID))
+	}
+	q := presence.Query{Origin: paris.Offset(3000, 0).Hash(), Radius: 5000, Limit: 100, Now: start}
+	got, err := d.node().Nearest(t.Context(), q, nil)
+	require.NoError(t, err)
+	assert.Equal(t, bruteForce(members[runEntries:], q), got)
+	assert.Len(t, got, 2*runEntries)
 }
 
 func TestAnotherNodeCanWriteAtAnyStepOfAWrite(t *testing.T) {
