@@ -30,7 +30,8 @@ const (
 			SELECT tbl, unnest(keys) AS key FROM nearby_changes WHERE xid >= $1::xid8
 			UNION ALL
 			SELECT tbl, unnest(keys) FROM nearby_changes WHERE xid = ANY ($2::xid8[])) c`
-	followSQL = `INSERT INTO nearby_followed SELECT unnest($1::text[]) ON CONFLICT DO NOTHING`
+	snapshotSQL = `SELECT pg_current_snapshot()::text`
+	followSQL   = `INSERT INTO nearby_followed SELECT unnest($1::text[]) ON CONFLICT DO NOTHING`
 	// A dump from another server holds transaction ids that this one has yet to reach.
 	dropForeignChangesSQL = `DELETE FROM nearby_changes WHERE xid >= pg_snapshot_xmax(pg_current_snapshot())`
 	dropForeignHorizonSQL = `
@@ -62,6 +63,10 @@ type position struct {
 	// restored. Any of those could have taken commits back, which no log would show.
 	history string
 	seen    snapshot
+	// seenText is seen as the server gave it on conn, and still says that it gave the same the time before.
+	seenText string
+	conn     *pgx.Conn
+	still    bool
 }
 
 func newFeed(life context.Context, db *DB, config *pgxpool.Config) (f *feed, err error) {
@@ -160,6 +165,13 @@ func (f *feed) read(ctx context.Context, from position) (now position, whole boo
 		}
 	}()
 
+	// While no transaction ends, nothing can have changed, and that costs far less to ask.
+	if from.still && from.conn == conn.Conn() {
+		var seenText string
+		if err := conn.QueryRow(ctx, snapshotSQL).Scan(&seenText); err != nil || seenText == from.seenText {
+			return from, err == nil, err
+		}
+	}
 	if from.history == "" {
 		from.seen = snapshot{next: math.MaxInt64}
 	}
@@ -173,6 +185,7 @@ func (f *feed) read(ctx context.Context, from position) (now position, whole boo
 		return now, false, err
 	}
 	now.history += " " + conn.Conn().PgConn().CustomData()[serverKey].(string)
+	now.conn, now.still = conn.Conn(), now.seenText == from.seenText
 	if now.history != from.history || !now.seen.covers(from.seen) || !from.seen.covers(pruned) {
 		return now, false, nil
 	}
@@ -192,14 +205,14 @@ func scanHead(rows pgx.Rows) (now position, pruned snapshot, err error) {
 		return now, pruned, errors.Join(rows.Err(), errors.New("the change log gave no position"))
 	}
 	var format int
-	var seenText, prunedText string
-	if err := rows.Scan(&format, &now.history, &seenText, &prunedText, nil, nil, nil); err != nil {
+	var prunedText string
+	if err := rows.Scan(&format, &now.history, &now.seenText, &prunedText, nil, nil, nil); err != nil {
 		return now, pruned, err
 	}
 	if err := store.CheckFormat(format); err != nil {
 		return now, pruned, err
 	}
-	if now.seen, err = parseSnapshot(seenText); err != nil {
+	if now.seen, err = parseSnapshot(now.seenText); err != nil {
 		return now, pruned, fmt.Errorf("read the change log's position: %w", err)
 	}
 	pruned, err = parseSnapshot(prunedText)
