@@ -140,12 +140,12 @@ func (n *node) arrive() {
 	}
 }
 
-// settle waits until the node has written the day's arrivals, which it begins within 10 s.
+// settle waits until the node has checked its store, and written the day's arrivals, which it begins within 10 s.
 func (n *node) settle() {
 	time.Sleep(10 * time.Second)
-	for range 120 {
+	for range 900 {
 		before := cpuTime([]int{n.pid})
-		if time.Sleep(time.Second); cpuTime([]int{n.pid})-before < time.Second/10 {
+		if time.Sleep(time.Second); cpuTime([]int{n.pid})-before < time.Second/20 {
 			return
 		}
 	}

@@ -32,9 +32,9 @@ func (a *App) openBackend(ctx context.Context) error {
 	}
 	db, err := bolt.Open(a.Config.StorePath())
 	if err == nil && db.Size() > checkedFirst {
-		a.duties = append(a.duties, func(ctx context.Context) error { return a.checkStore(ctx, db) })
+		a.duties = append(a.duties, func(ctx context.Context) error { return a.checkStore(ctx, db.CheckRows) })
 	} else if err == nil {
-		if err = a.checkStore(ctx, db); err != nil {
+		if err = a.checkStore(ctx, db.Check); err != nil {
 			return errors.Join(err, db.Close())
 		}
 	}
@@ -69,8 +69,8 @@ func (a *App) openBackend(ctx context.Context) error {
 // larger one is read while it serves; each row is verified as it is used in any case.
 var checkedFirst int64 = 128 << 20
 
-func (a *App) checkStore(ctx context.Context, db *bolt.DB) error {
-	if err := db.Check(ctx); err != nil && ctx.Err() == nil {
+func (a *App) checkStore(ctx context.Context, check func(context.Context) error) error {
+	if err := check(ctx); err != nil && ctx.Err() == nil {
 		return advise(fmt.Errorf("check the store %s: %w", a.Config.StorePath(), err))
 	}
 	return nil

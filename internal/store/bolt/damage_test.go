@@ -2,11 +2,14 @@ package bolt
 
 import (
 	"bytes"
+	"context"
+	"encoding/binary"
 	"errors"
 	"math/rand/v2"
 	"os"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.etcd.io/bbolt"
@@ -43,6 +46,30 @@ func foreignFile(t *testing.T, fill func(*bbolt.Tx) error) []byte {
 	return readFile(t, path)
 }
 
+// firstFreePage returns where, in a store, the number of its first free page is.
+func firstFreePage(t *testing.T, data []byte) int {
+	var newest header
+	for _, at := range []int{0, os.Getpagesize()} {
+		var h header
+		_, err := binary.Decode(data[at:], binary.NativeEndian, &h)
+		require.NoError(t, err)
+		if h.Tx >= newest.Tx {
+			newest = h
+		}
+	}
+	return int(newest.Freelist)*os.Getpagesize() + binary.Size(pageHeader{})
+}
+
+func TestCheckRowsDoesNotWaitForAWriter(t *testing.T) {
+	db := mustOpen(t, newPath(t))
+	storetest.Fill(t, db, "rows", sampleRows, storetest.Numbered)
+	require.NoError(t, db.writing.take(t.Context()))
+	defer db.writing.release()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	require.NoError(t, db.CheckRows(ctx))
+}
+
 func TestOpenRefusesABadFileAndLeavesItAlone(t *testing.T) {
 	good, page := sampleFile(t), os.Getpagesize()
 	flipped := func(at int) []byte {
@@ -64,6 +91,7 @@ func TestOpenRefusesABadFileAndLeavesItAlone(t *testing.T) {
 		"cut short":      {good[:len(good)-page], ErrDamaged},
 		"first header":   {flipped(40), ErrDamaged},
 		"second header":  {flipped(page + 40), ErrDamaged},
+		"a free page":    {flipped(firstFreePage(t, good) + 4), ErrDamaged},
 		"only headers":   {append(bytes.Clone(good[:2*page]), make([]byte, len(good)-2*page)...), ErrDamaged},
 		"a table's name": {bytes.ReplaceAll(good, []byte("table/rows"), []byte("table/rowz")), ErrDamaged},
 		"another app's":  {foreignFile(t, func(*bbolt.Tx) error { return nil }), ErrDamaged},
@@ -122,6 +150,7 @@ func TestDamageIsAnErrorAndNeverWrongRows(t *testing.T) {
 			if err = db.Check(t.Context()); scanErr != nil {
 				storetest.RequireUnavailable(t, scanErr)
 				require.Error(t, err, "Check misses what a scan meets")
+				require.ErrorIs(t, db.CheckRows(t.Context()), ErrDamaged)
 				storetest.RequireUnavailable(t, db.Compact(t.Context()))
 				require.True(t, bytes.HasPrefix(readFile(t, path), data), "compaction must not make a loss permanent")
 			}

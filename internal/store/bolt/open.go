@@ -122,20 +122,36 @@ func checkHeader(path string) (int64, error) {
 		return 0, fmt.Errorf("%w: it is cut short, at %d of %d bytes", ErrDamaged, info.Size(), want)
 	}
 
-	var free struct {
-		pageHeader
-		LongCount uint64
-	}
-	err = binary.Read(io.NewSectionReader(f, int64(newest.Freelist)*pageSize, pageSize), binary.NativeEndian, &free)
-	count := uint64(free.Count)
-	if free.Count == 0xffff {
-		count = free.LongCount
-	}
-	if err != nil || free.ID != newest.Freelist || free.Kind != freelistPage || free.ID+uint64(free.Overflow) >= newest.Pages ||
-		count > (uint64(free.Overflow)+1)*uint64(pageSize)/8 {
+	if !soundFreelist(f, &newest) {
 		return 0, fmt.Errorf("%w: its list of free pages cannot be read", ErrDamaged)
 	}
 	return info.Size(), nil
+}
+
+// soundFreelist reports whether the list of free pages, which has no checksum, names
+// pages of the file in rising order.
+func soundFreelist(f *os.File, h *header) bool {
+	read := func(into any) bool { return binary.Read(f, binary.NativeEndian, into) == nil }
+	var page pageHeader
+	if _, err := f.Seek(int64(h.Freelist)*int64(h.PageSize), io.SeekStart); err != nil || !read(&page) ||
+		page.ID != h.Freelist || page.Kind != freelistPage || page.ID+uint64(page.Overflow) >= h.Pages {
+		return false
+	}
+	count := uint64(page.Count)
+	if page.Count == 0xffff && !read(&count) || count > (uint64(page.Overflow)+1)*uint64(h.PageSize)/8 {
+		return false
+	}
+	ids, last := make([]uint64, count), uint64(1)
+	if !read(ids) {
+		return false
+	}
+	for _, id := range ids {
+		if id <= last || id >= h.Pages {
+			return false
+		}
+		last = id
+	}
+	return true
 }
 
 func readHeader(f *os.File, offset int64) (h header, err error) {
