@@ -64,6 +64,9 @@ func (c Config) options() (driver.ClientOption, error) {
 	if o.Sentinel.MasterSet != "" {
 		return o, errors.New("NEARBY_VALKEY_URL names a Sentinel group; use a single server or a Cluster")
 	}
+	if o.DialCtxFn == nil { // a unix:// URL brings its own
+		o.DialCtxFn = dial
+	}
 	o.DisableCache, o.DisableRetry = true, true
 	o.Dialer.Timeout, o.ConnWriteTimeout, o.MaxFlushDelay = c.Timeout, c.Timeout, c.FlushDelay
 	o.ReadBufferEachConn, o.WriteBufferEachConn = 128<<10, 64<<10

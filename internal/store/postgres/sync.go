@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"runtime"
 	"time"
 
 	"nearby/internal/store"
@@ -61,12 +62,18 @@ func (f *feed) run(life context.Context) {
 	for {
 		select {
 		case <-f.wanted:
+			runtime.Gosched() // the requests that are ready to run can then share this round
 		case <-idle.C:
 		case <-life.Done():
 			last := f.next.Load()
 			last.read = errClosed
 			close(last.done)
 			return
+		}
+		// Whoever has asked by now is served by this round.
+		select {
+		case <-f.wanted:
+		default:
 		}
 		r := f.next.Swap(&round{done: make(chan struct{})})
 		f.turn <- struct{}{}
