@@ -98,13 +98,19 @@ func (h *handlers) SearchNearby(c echo.Context) error {
 // appendNeighbours appends a list of api.Neighbour.
 func appendNeighbours(b []byte, list []people.Neighbour) []byte {
 	b = append(b, '[')
+	var bucket []byte // nearly always the same as the last
 	for i := range list {
 		n := &list[i]
 		if i > 0 {
 			b = append(b, ',')
 		}
 		b = n.ID.Append(append(b, `{"id":"`...))
-		b = strconv.AppendInt(append(b, `","bucket_m":`...), int64(n.Bucket), 10)
+		if start := len(b); i > 0 && n.Bucket == list[i-1].Bucket {
+			b = append(b, bucket...)
+		} else {
+			b = strconv.AppendInt(append(b, `","bucket_m":`...), int64(n.Bucket), 10)
+			bucket = b[start:]
+		}
 		if n.Card != nil {
 			b = append(append(b, `,"card":`...), n.Card...)
 		}

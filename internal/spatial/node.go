@@ -11,8 +11,8 @@ import (
 
 const (
 	// A leaf splits above splitAt entries, and four merge at mergeAt in all.
-	splitAt = 64
-	mergeAt = 16
+	splitAt = 128
+	mergeAt = 32
 	// Below the geohash's last level, entries at one point divide by their ids.
 	maxDepth = geo.MaxLevel + 16
 )
