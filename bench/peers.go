@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os/exec"
@@ -45,7 +46,11 @@ func respFinder(addr string, radii []geo.Meters, args func(lat, lon, radius stri
 			lat, lon := degrees(from.Lat()), degrees(from.Lon())
 			for i := 0; i < len(radii) && len(found) < pageSize && err == nil; i++ {
 				buf, found = command(buf[:0], args(lat, lon, strconv.Itoa(int(radii[i])))...), dst
-				err = c.ask(buf, func(member []byte) { found = append(found, number(member)) })
+				err = c.ask(buf, func(text []byte) {
+					if !bytes.ContainsRune(text, '.') { // or it is a distance
+						found = append(found, number(text))
+					}
+				})
 			}
 			return found, err
 		}, c.Close
@@ -74,9 +79,11 @@ func geoAdd(who int, at geo.Point) []byte {
 }
 
 // search asks for ids alone, which is the least that Redis can do.
-func (r redis) search(name string, radii ...geo.Meters) *target {
+func (r redis) search(name string, radii ...geo.Meters) *target { return r.searchWith(name, radii) }
+
+func (r redis) searchWith(name string, radii []geo.Meters, options ...string) *target {
 	return peer(name, r.population, radii[len(radii)-1], only(r.PID()), respFinder(r.Addr(), radii, func(lat, lon, radius string) []string {
-		return []string{"GEOSEARCH", "people", "FROMLONLAT", lon, lat, "BYRADIUS", radius, "m", "ASC", "COUNT", strconv.Itoa(pageSize)}
+		return append([]string{"GEOSEARCH", "people", "FROMLONLAT", lon, lat, "BYRADIUS", radius, "m", "ASC", "COUNT", strconv.Itoa(pageSize)}, options...)
 	}))
 }
 

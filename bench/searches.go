@@ -33,7 +33,7 @@ func (b *bench) city() {
 	long.checkSearches()
 	ours, oursLong := n.search("Nearby, whole search", searchBody), long.search("Nearby, whole search, RS256", searchBody)
 	peers := append([]*target{r.search("Redis, doubling radius", doubling...)}, b.guests(p)...)
-	peers = append(peers, r.search("Redis, one GEOSEARCH at 1 km", 1000))
+	peers = append(peers, r.searchWith("Redis, doubling, with distances", doubling, "WITHDIST"), r.search("Redis, one GEOSEARCH at 1 km", 1000))
 	all := slices.Concat([]*target{b.floor("Echo, the same bytes", n, n.each("POST /v1/nearby", searchBody)), ours, oursLong}, peers,
 		[]*target{b.usual("Usual stack, doubling radius", r, doubling...), b.usual("Usual stack, one GEOSEARCH at 1 km", r, 1000)})
 	b.measure("A city of 1,000,000: the nearest 20", all...)

@@ -3,7 +3,6 @@
 package faulttest
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -26,6 +25,7 @@ import (
 	"nearby/api"
 	"nearby/internal/authz"
 	"nearby/internal/config"
+	"nearby/internal/testkit/apptest"
 )
 
 const (
@@ -72,7 +72,7 @@ type site struct {
 
 	server *exec.Cmd
 	url    string
-	log    *transcript
+	log    *apptest.Transcript
 }
 
 func newSite(t *testing.T, env ...string) *site {
@@ -113,7 +113,7 @@ var servingAt = regexp.MustCompile(`"msg":"serving","url":"([^"]+)"`)
 
 func (s *site) start() *site {
 	s.Helper()
-	s.server, s.log = s.command(context.Background(), "serve"), new(transcript)
+	s.server, s.log = s.command(context.Background(), "serve"), new(apptest.Transcript)
 	s.server.Stderr = s.log
 	require.NoError(s, s.server.Start())
 	require.Eventually(s, func() bool { return servingAt.MatchString(s.log.String()) }, patience, poll, "%s", s.log)
@@ -136,23 +136,6 @@ func (s *site) stop() {
 	require.NoError(s, s.server.Process.Signal(syscall.SIGTERM))
 	require.NoError(s, s.server.Wait(), "%s", s.log)
 	s.server = nil
-}
-
-type transcript struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (t *transcript) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.text.Write(p)
-}
-
-func (t *transcript) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.text.String()
 }
 
 func token(subject string, roles authz.Roles) string {

@@ -65,29 +65,27 @@ func (s *Service) Search(ctx context.Context, caller authz.Caller, search Search
 	if page.hits, err = s.Present.Nearest(ctx, q, page.hits[:0]); err != nil {
 		return err
 	}
-	hits := page.hits[:min(limit, len(page.hits))]
-	page.Next = page.Next[:0]
-	if len(page.hits) > limit {
-		mark := cursor.Mark{Origin: q.Origin, Radius: q.Radius, After: hits[limit-1].Position()}
-		page.Next = s.cursors.Append(page.Next, mark, scope, me.now)
-	}
-	page.People = Neighbours(page.People[:0], hits, s.Buckets, &caller)
-	s.Monitor.Searched(caller.ID, me.At, hits, me.now)
+	s.fill(page, limit, &caller, me.At, &q, s.cursors, scope)
 	return nil
 }
 
-// Neighbours appends to dst what a caller may know of each hit.
-func Neighbours(dst []Neighbour, hits []presence.Hit, buckets privacy.Buckets, caller *authz.Caller) []Neighbour {
-	dst = append(dst, make([]Neighbour, len(hits))...)
+// fill makes a page of the first size of its hits, which a caller who is shown at from has found.
+func (s *Service) fill(page *Page, size int, caller *authz.Caller, from privacy.Cloaked, q *presence.Query, cursors cursor.Codec, scope cursor.Scope) {
+	hits := page.hits[:min(size, len(page.hits))]
+	if page.Next = page.Next[:0]; len(page.hits) > size {
+		mark := cursor.Mark{Origin: q.Origin, Radius: q.Radius, After: hits[size-1].Position()}
+		page.Next = cursors.Append(page.Next, mark, scope, q.Now)
+	}
+	page.People = append(page.People[:0], make([]Neighbour, len(hits))...)
 	for i := range hits {
-		hit, n := &hits[i], &dst[len(dst)-len(hits)+i]
+		hit, n := &hits[i], &page.People[i]
 		n.ID = hit.ID
-		n.Bucket, n.Card = buckets.Of(hit.Rank), hit.Card
+		n.Bucket, n.Card = s.Buckets.Of(hit.Rank), hit.Card
 		if hit.Identity.Subject != "" && caller.Knows(hit.Identity.Issuer) {
 			n.Identity = hit.Identity
 		}
 	}
-	return dst
+	s.Monitor.Searched(caller.ID, from, hits, q.Now)
 }
 
 // browse returns the caller's presence, if it lets them look at others.

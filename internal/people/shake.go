@@ -132,12 +132,7 @@ func (s *Shakes) Matches(ctx context.Context, caller authz.Caller, beat Beat, li
 	if page.hits, err = s.around(ctx, beat, q, page.hits[:0]); err != nil {
 		return 0, err
 	}
-	hits := page.hits[:min(size, len(page.hits))]
-	if len(page.hits) > size {
-		page.Next = s.cursors.Append(page.Next, cursor.Mark{After: hits[size-1].Position()}, scope, v.now)
-	}
-	page.People = Neighbours(page.People, hits, s.people.Buckets, &caller)
-	s.people.Monitor.Searched(caller.ID, mine.At, hits, v.now)
+	s.people.fill(page, size, &caller, mine.At, &q, s.cursors, scope)
 	return 0, nil
 }
 

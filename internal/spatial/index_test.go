@@ -89,11 +89,11 @@ func TestPagesEqualBruteForceOverTheGlobe(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		centre, scale := pick(r, awkward), pick(r, scales)
 		var x Index
-		entries, ids := owned{}, make([]ID, 700)
+		entries, ids := owned{}, make([]ID, 11*splitAt)
 		for i := range ids {
 			ids[i] = randomID(r)
 		}
-		for range 2000 {
+		for range 3 * len(ids) {
 			id := pick(r, ids)
 			if r.IntN(5) == 0 {
 				entries.delete(&x, id)
@@ -145,7 +145,7 @@ func TestSearchesSeeEachMoverOnceWhileLeavesSplitAndMerge(t *testing.T) {
 	wg.Go(func() { // visitors come and go in crowds
 		r := rand.New(rand.NewPCG(5, 6))
 		for crowd := (owned{}); searches.Load() < 2000; {
-			for range 500 {
+			for range 8 * splitAt {
 				crowd.put(&x, Entry{At: scatter(r, centre, 100), ID: randomID(r)})
 			}
 			for id := range crowd {
@@ -167,6 +167,9 @@ func TestSearchesSeeEachMoverOnceWhileLeavesSplitAndMerge(t *testing.T) {
 		page.Reset(Query{Origin: centre.Hash(), Within: 1, Limit: 200, MinStamp: 1})
 		x.Search(&page)
 		assert.Len(t, page.Hits(), len(residents))
+		page.Reset(Query{Origin: centre.Hash(), Within: 1, Limit: 5, MinStamp: 1})
+		x.Search(&page)
+		assert.Len(t, page.Hits(), 5, "though the visitors make its first guess too near")
 	}
 	close(moved)
 	wg.Wait()

@@ -3,7 +3,6 @@
 package apptest
 
 import (
-	"bytes"
 	"context"
 	"log/slog"
 	"sync"
@@ -33,7 +32,7 @@ type Server struct {
 	Clock  *Clock
 
 	tb   testing.TB
-	log  lockedBuffer
+	log  Transcript
 	turn atomic.Uint64
 }
 
@@ -108,22 +107,7 @@ func (s *Server) RunJobs() {
 }
 
 // Log returns all that the nodes have logged, at every level.
-func (s *Server) Log() string {
-	s.log.mu.Lock()
-	defer s.log.mu.Unlock()
-	return s.log.text.String()
-}
-
-type lockedBuffer struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (b *lockedBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(p)
-}
+func (s *Server) Log() string { return s.log.String() }
 
 // Clock stands still until it is advanced.
 type Clock struct {
