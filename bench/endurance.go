@@ -55,15 +55,19 @@ func (b *bench) overload() {
 }
 
 // soak has new people join, move, search, block and leave in every way, without a break.
+// Abuse evidence on those who have left is kept for longer than the soak lasts. So the
+// node's clock then moves on by an hour, and the visits go on while the node sweeps.
 func (b *bench) soak() {
 	const lifetime, perSecond = 30 * time.Second, 2000
-	n := b.serve(gaussian(200, citySigma), hs256, fmt.Sprint("NEARBY_PRESENCE_LIFETIME=", lifetime), "NEARBY_RETENTION_COMPACT_EVERY=5m")
+	n := b.newNode(gaussian(200, citySigma), hs256, fmt.Sprint("NEARBY_PRESENCE_LIFETIME=", lifetime), "NEARBY_RETENTION_COMPACT_EVERY=5m")
+	b.startOnOurClock(n)
+	var ahead time.Duration
 	places := gaussian(100_000, citySigma).at
 	visits := &target{name: "Visits", pids: n.pids, connect: func() (step, func() error) {
 		c := dial(n.addr)
 		return func(i int) (err error) {
 			// Tokens are short, as the lifetime is, so that they too run out within the soak.
-			token := must(authz.Issue(secret, authz.Grant{Subject: fmt.Sprint("visitor", i), Lifetime: 2 * lifetime}, time.Now()))
+			token := must(authz.Issue(secret, authz.Grant{Subject: fmt.Sprint("visitor", i), Lifetime: 2 * lifetime}, time.Now().Add(ahead)))
 			at := places[i%len(places)]
 			for _, r := range [][2]string{
 				{"PUT /v1/me/consents/nearby", agree}, {"PUT /v1/me/position", position(at)}, {"POST /v1/nearby", searchBody},
@@ -78,21 +82,31 @@ func (b *bench) soak() {
 			return err
 		}, c.Close
 	}}
-	state := func() (memory, goroutines float64) {
-		time.Sleep(time.Second) // the load's connections have only just closed
-		return resident(n.pid), n.metric("go_goroutines")
-	}
-	var memory, goroutines float64
-	for part := range 15 {
+	type state struct{ memory, goroutines, remembered float64 }
+	visit := func() state {
 		visits.offer(perSecond/8, b.Soak/15, connections)
-		m, g := state()
-		progress("soak %d/15: %d visitors, %.0f present, %.0f MB, %.0f goroutines", part+1, visits.next.Load(), n.metric("nearby_people_present"), m/1e6, g)
-		if part == 0 { // by now people leave as fast as they come
-			memory, goroutines = m, g
-		}
+		time.Sleep(time.Second) // the load's connections have only just closed
+		s := state{resident(n.pid), n.metric("go_goroutines"), n.metric("nearby_abuse_people_tracked")}
+		progress("soak: %d visitors, %.0f present, %.0f with abuse evidence, %.0f MB, %.0f goroutines",
+			visits.next.Load(), n.metric("nearby_people_present"), s.remembered, s.memory/1e6, s.goroutines)
+		return s
 	}
-	m, g := state()
-	note("Over %s, %d people came and went. Memory went from %.0f to %.0f MB, and goroutines from %.0f to %.0f.", b.Soak, visits.next.Load(), memory/1e6, m/1e6, goroutines, g)
-	b.atMost("Memory at the end of the soak, against its first minute", m/memory, 1.25)
-	b.atMost("Goroutines at the end of the soak, against its first minute", g/goroutines, 1.25)
+	first := visit() // by now people leave as fast as they come
+	last := first
+	for range 14 {
+		last = visit()
+	}
+	note("Over %s, %d people came and went. Memory went from %.0f to %.0f MB, with abuse evidence on %.0f and then %.0f people.",
+		b.Soak, visits.next.Load(), first.memory/1e6, last.memory/1e6, first.remembered, last.remembered)
+
+	for ; ahead < time.Hour; ahead += clockStep {
+		check(syscall.Kill(n.pid, syscall.SIGUSR1))
+		time.Sleep(50 * time.Millisecond) // signals that wait together arrive as one
+	}
+	visit()
+	after := visit()
+	note("An hour on by its clock, under the same load, it held %.0f MB and evidence on %.0f people. Goroutines went from %.0f to %.0f.",
+		after.memory/1e6, after.remembered, first.goroutines, after.goroutines)
+	b.atMost("Memory once the soak's evidence has run out, against its first minute", after.memory/first.memory, 1.25)
+	b.atMost("Goroutines at the end of the soak, against its first minute", max(last.goroutines, after.goroutines)/first.goroutines, 1.25)
 }
