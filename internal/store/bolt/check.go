@@ -70,7 +70,8 @@ const (
 	checkRest  = time.Millisecond
 )
 
-// CheckRows is the first part of Check, for a store that is serving. Nobody waits for it.
+// CheckRows is the first part of Check, for a store that is serving. No writer waits for
+// it, but for one that has to map more of the file.
 func (db *DB) CheckRows(ctx context.Context) error {
 	if err := db.readAhead(ctx); err != nil {
 		return store.Unreadable(err)

@@ -60,6 +60,21 @@ func firstFreePage(t *testing.T, data []byte) int {
 	return int(newest.Freelist)*os.Getpagesize() + binary.Size(pageHeader{})
 }
 
+func TestAFreeListThatNamesAPageInUseIsRefused(t *testing.T) {
+	good, path, refused := sampleFile(t), newPath(t), 0
+	count := firstFreePage(t, good) - binary.Size(pageHeader{}) + 10
+	last := firstFreePage(t, good) + 8*(int(binary.NativeEndian.Uint16(good[count:]))-1)
+	for id := binary.NativeEndian.Uint64(good[last:]) + 1; id < uint64(len(good)/os.Getpagesize()); id++ {
+		data := bytes.Clone(good)
+		binary.NativeEndian.PutUint64(data[last:], id)
+		require.NoError(t, os.WriteFile(path, data, 0o600))
+		_, err := Open(path)
+		require.ErrorIs(t, err, ErrDamaged, "page %d", id)
+		refused++
+	}
+	require.Greater(t, refused, 10)
+}
+
 func TestCheckRowsDoesNotWaitForAWriter(t *testing.T) {
 	db := mustOpen(t, newPath(t))
 	storetest.Fill(t, db, "rows", sampleRows, storetest.Numbered)

@@ -71,7 +71,7 @@ func (t turn) take(ctx context.Context) error {
 func (t turn) release() { <-t }
 
 // Open opens the store at path, or creates it in a folder that exists. It reads
-// only the file's first pages: Check reads them all.
+// only the file's headers and branches: Check reads it all.
 func Open(path string) (*DB, error) {
 	path = realPath(path)
 	lock, err := Lock(path)

@@ -21,7 +21,16 @@ const growthBytes = 1 << 20
 
 // openFile opens an existing store, and writes nothing to it.
 func openFile(path string) (*bbolt.DB, error) {
-	size, err := checkHeader(path)
+	raw, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer raw.Close()
+	h, size, err := checkHeader(raw)
+	if err != nil {
+		return nil, err
+	}
+	free, err := readFreelist(raw, h)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +38,13 @@ func openFile(path string) (*bbolt.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := guard(func() error { return file.View(checkFormat) }); err != nil {
+	check := func(tx *bbolt.Tx) error {
+		if err := checkFormat(tx); err != nil {
+			return err
+		}
+		return free.checkUnused(tx)
+	}
+	if err := guard(func() error { return file.View(check) }); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil
@@ -93,65 +108,27 @@ type pageHeader struct {
 	Overflow    uint32
 }
 
-const freelistPage = 0x10
-
-// checkHeader refuses what bbolt would not, and returns the file's size. Given one
-// bad header, bbolt uses the other, and so may silently drop the last commit; given
-// a short file or a bad list of free pages, it crashes with the file still locked.
-func checkHeader(path string) (int64, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return 0, err
-	}
-	defer f.Close()
+// checkHeader refuses what bbolt would not, and returns the newest header and the
+// file's size. Given one bad header, bbolt uses the other, and so may silently drop
+// the last commit; given a short file, it crashes with the file still locked.
+func checkHeader(f *os.File) (newest header, size int64, err error) {
 	info, err := f.Stat()
 	if err != nil {
-		return 0, err
+		return newest, 0, err
 	}
-	newest, err := readHeader(f, 0)
-	if err != nil {
-		return 0, err
+	if newest, err = readHeader(f, 0); err != nil {
+		return newest, 0, err
 	}
 	pageSize := int64(newest.PageSize)
 	if second, err := readHeader(f, pageSize); err != nil {
-		return 0, err
+		return newest, 0, err
 	} else if second.Tx > newest.Tx {
 		newest = second
 	}
 	if want := int64(newest.Pages) * pageSize; info.Size() < want {
-		return 0, fmt.Errorf("%w: it is cut short, at %d of %d bytes", ErrDamaged, info.Size(), want)
+		return newest, 0, fmt.Errorf("%w: it is cut short, at %d of %d bytes", ErrDamaged, info.Size(), want)
 	}
-
-	if !soundFreelist(f, &newest) {
-		return 0, fmt.Errorf("%w: its list of free pages cannot be read", ErrDamaged)
-	}
-	return info.Size(), nil
-}
-
-// soundFreelist reports whether the list of free pages, which has no checksum, names
-// pages of the file in rising order.
-func soundFreelist(f *os.File, h *header) bool {
-	read := func(into any) bool { return binary.Read(f, binary.NativeEndian, into) == nil }
-	var page pageHeader
-	if _, err := f.Seek(int64(h.Freelist)*int64(h.PageSize), io.SeekStart); err != nil || !read(&page) ||
-		page.ID != h.Freelist || page.Kind != freelistPage || page.ID+uint64(page.Overflow) >= h.Pages {
-		return false
-	}
-	count := uint64(page.Count)
-	if page.Count == 0xffff && !read(&count) || count > (uint64(page.Overflow)+1)*uint64(h.PageSize)/8 {
-		return false
-	}
-	ids, last := make([]uint64, count), uint64(1)
-	if !read(ids) {
-		return false
-	}
-	for _, id := range ids {
-		if id <= last || id >= h.Pages {
-			return false
-		}
-		last = id
-	}
-	return true
+	return newest, info.Size(), nil
 }
 
 func readHeader(f *os.File, offset int64) (h header, err error) {
