@@ -28,6 +28,9 @@ import (
 // the server's own only frees what no node is left to sweep.
 const backstop = time.Minute
 
+// layout must change with the form of any key, so that a node never meets keys that it cannot read.
+const layout = "2"
+
 // Client is one node's connection.
 type Client struct {
 	conn    driver.Client
@@ -55,7 +58,7 @@ func Open(ctx context.Context, config Config, keys *privacy.Keys, log *slog.Logg
 	if err != nil {
 		return nil, fmt.Errorf("connect to Valkey: %w", err)
 	}
-	sum := keys.Hasher("valkey namespace").Sum([]byte("1"))
+	sum := keys.Hasher("valkey namespace").Sum([]byte(layout))
 	c := &Client{conn: conn, options: options, config: config, keys: keys, log: log, prefix: "nb" + hex.EncodeToString(sum[:5])}
 	c.reports = map[string]report{}
 	unsure, err := c.inspect(ctx)

@@ -129,6 +129,8 @@ func (s *search) coarsest(reach geo.Rank) int {
 func (s *search) take(reach, width geo.Rank) {
 	coarsest := s.coarsest(reach)
 	most := min(max(commandEntries, s.density*density(min(width, reach))/2), 1024)
+	// However crowded the origin, the ring of a later page takes only so many patches.
+	most = max(most, s.density*density(s.query.After.Rank)/256)
 
 	for s.taken = s.taken[:0]; s.edge() <= reach && len(s.taken) < maxPatches; {
 		p := s.unread[len(s.unread)-1]

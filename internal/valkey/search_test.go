@@ -64,6 +64,27 @@ func TestATypicalSearchMakesAtMostThreeRoundTripsAndReadsLittle(t *testing.T) {
 	}
 }
 
+func TestALaterPageFromWithinATightCrowdTakesFewRoundTrips(t *testing.T) {
+	d, r := onCluster(t), rand.New(rand.NewPCG(1, 1))
+	n, members := d.node(), make([]presence.Member, 500)
+	for i := range members {
+		members[i] = memberAt(i, gaussian(r, paris, []float64{0.01, 100}[i%2]))
+	}
+	d.add(n, members...)
+	q := presence.Query{Origin: paris.Hash(), Radius: 1000, Limit: 21, Now: start}
+	all := bruteForce(members, q)
+	for _, skip := range []int{0, 0, 300} { // the first pages leave their hints
+		if skip > 0 {
+			q.After = all[skip-1].Position()
+		}
+		before := n.wire.trips.Load()
+		got, err := n.Nearest(t.Context(), q, nil)
+		require.NoError(t, err)
+		assert.Equal(t, all[skip:skip+q.Limit], got)
+		assert.Less(t, n.wire.trips.Load()-before, int64(20))
+	}
+}
+
 // A key's slot depends on its tag alone, so this holds for every secret and pool.
 func TestNoShardOfThreeHoldsOverTwoFifthsOfACity(t *testing.T) {
 	n, r := onCluster(t).node(), rand.New(rand.NewPCG(1, 1))
