@@ -107,5 +107,4 @@ valkey: # docs/cluster.md
   ca_file: ""
   allow_persistence: false
   timeout: 2s
-  flush_delay: 0s
   profile_cache_mb: 256

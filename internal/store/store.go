@@ -103,6 +103,8 @@ type DB interface {
 	// Sync returns once this node's followers have seen every change that any
 	// node had acknowledged when it was called.
 	Sync(ctx context.Context) error
+	// BeginSync is Sync for a caller who has other work to do before they wait.
+	BeginSync() (wait func(context.Context) error)
 	// Compact returns once all that was deleted before the call has left the store's
 	// files. PostgreSQL promises less: see its own method.
 	Compact(ctx context.Context) error

@@ -21,9 +21,6 @@ type Config struct {
 	AllowPersistence bool `yaml:"allow_persistence" env:"ALLOW_PERSISTENCE"`
 	// Timeout bounds each round trip.
 	Timeout time.Duration `yaml:"timeout" env:"TIMEOUT"`
-	// FlushDelay is how long a command waits for company while others are in flight.
-	// A system call costs both ends more than a command does.
-	FlushDelay time.Duration `yaml:"flush_delay" env:"FLUSH_DELAY"`
 	// ProfileCacheMB bounds this node's cache of people's records.
 	ProfileCacheMB int `yaml:"profile_cache_mb" env:"PROFILE_CACHE_MB"`
 }
@@ -42,9 +39,6 @@ func (c Config) Validate() error {
 	}
 	if c.Timeout < 10*time.Millisecond || c.Timeout > writeTimeout {
 		problems = append(problems, fmt.Errorf("valkey.timeout must be from 10ms to %s", writeTimeout))
-	}
-	if c.FlushDelay < 0 || c.FlushDelay > 5*time.Millisecond {
-		problems = append(problems, errors.New("valkey.flush_delay must be from 0s to 5ms"))
 	}
 	if c.ProfileCacheMB < 1 || c.ProfileCacheMB > 16_384 {
 		problems = append(problems, errors.New("valkey.profile_cache_mb must be from 1 to 16384"))
@@ -68,7 +62,7 @@ func (c Config) options() (driver.ClientOption, error) {
 		o.DialCtxFn = dial
 	}
 	o.DisableCache, o.DisableRetry = true, true
-	o.Dialer.Timeout, o.ConnWriteTimeout, o.MaxFlushDelay = c.Timeout, c.Timeout, c.FlushDelay
+	o.Dialer.Timeout, o.ConnWriteTimeout = c.Timeout, c.Timeout
 	o.ReadBufferEachConn, o.WriteBufferEachConn = 128<<10, 64<<10
 	o.PipelineMultiplex = -1 // one connection to each server, so that more requests share each write
 	o.ClusterOption = driver.ClusterOption{ShardsRefreshInterval: 5 * time.Second, MaxMovedRedirections: 8}

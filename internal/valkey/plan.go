@@ -95,10 +95,10 @@ func (s *search) consider(p patch) {
 
 func (s *search) queue(p patch) {
 	at := len(s.unread)
-	if at > 0 && s.unread[at-1].best < p.best {
-		at, _ = slices.BinarySearchFunc(s.unread, p.best, func(other patch, best geo.Rank) int { return cmp.Compare(best, other.best) })
+	for s.unread = append(s.unread, p); at > 0 && s.unread[at-1].best < p.best; at-- {
+		s.unread[at] = s.unread[at-1]
 	}
-	s.unread = slices.Insert(s.unread, at, p)
+	s.unread[at] = p
 }
 
 func (s *search) split(c geo.Cell, overflows uint8) {

@@ -79,7 +79,9 @@ func TestTheCacheKeepsToItsBoundAndEmptiesWhenIdle(t *testing.T) {
 
 type unsyncable struct{ store.DB }
 
-func (unsyncable) Sync(context.Context) error { return store.Unreadable(errDead) }
+func (unsyncable) BeginSync() func(context.Context) error {
+	return func(context.Context) error { return store.Unreadable(errDead) }
+}
 
 func TestNothingIsAnsweredWithoutASync(t *testing.T) {
 	d := onCluster(t)

@@ -138,13 +138,12 @@ func (l *lookup) complete(m *presence.Member) {
 
 // doSynced sends commands while the node catches up with the store.
 func (s *Set) doSynced(ctx context.Context, commands ...command) ([]driver.ValkeyResult, error) {
-	synced := make(chan error, 1)
-	go func() { synced <- s.profiles.db.Sync(ctx) }()
+	synced := s.profiles.db.BeginSync()
 	results, err := s.client.do(ctx, commands...)
 	if err != nil {
 		return nil, err
 	}
-	return results, <-synced
+	return results, synced(ctx)
 }
 
 func (s *Set) fetch(who alias) command {

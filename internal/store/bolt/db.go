@@ -153,6 +153,9 @@ func (db *DB) Sync(ctx context.Context) error {
 	return db.repair(ctx)
 }
 
+// BeginSync implements store.DB.
+func (db *DB) BeginSync() func(context.Context) error { return db.Sync }
+
 func (db *DB) repair(ctx context.Context) error {
 	db.unsure.Store(true)
 	if err := db.View(ctx, db.followers.Repair); err != nil {

@@ -28,19 +28,34 @@ type outcome struct {
 }
 
 // Sync implements store.DB. Concurrent callers share one query.
-func (db *DB) Sync(ctx context.Context) error {
-	o := db.feed.await(ctx)
-	if o.read != nil {
-		return store.Unreadable(o.read)
+func (db *DB) Sync(ctx context.Context) error { return db.BeginSync()(ctx) }
+
+// BeginSync implements store.DB.
+func (db *DB) BeginSync() func(context.Context) error {
+	r := db.feed.ask()
+	return func(ctx context.Context) error {
+		o := db.feed.await(ctx, r)
+		if o.read != nil {
+			return store.Unreadable(o.read)
+		}
+		return o.repair
 	}
-	return o.repair
 }
 
-// await returns the outcome of a round that begins after the call.
-func (f *feed) await(ctx context.Context) outcome {
+// ask returns a round that begins after the call.
+func (f *feed) ask() *round {
 	r := f.next.Load()
 	select {
 	case f.wanted <- struct{}{}:
+	default:
+	}
+	return r
+}
+
+func (f *feed) await(ctx context.Context, r *round) outcome {
+	select {
+	case <-r.done:
+		return r.outcome
 	default:
 	}
 	limit := time.NewTimer(f.db.timing.sync)

@@ -80,7 +80,7 @@ func (db *DB) compact(ctx context.Context) error {
 	if err := db.tidy(ctx, markSQL); err != nil {
 		return err
 	}
-	if err := db.feed.await(ctx).read; err != nil {
+	if err := db.feed.await(ctx, db.feed.ask()).read; err != nil {
 		return err
 	}
 	if err := pause(ctx, db.timing.grace); err != nil {

@@ -42,7 +42,7 @@ func (db *DB) Update(ctx context.Context, write func(store.Writer) error) error 
 	}
 	for table := range w.rows {
 		if db.feed.follows(table) {
-			if err := db.feed.await(ctx).read; err != nil {
+			if err := db.feed.await(ctx, db.feed.ask()).read; err != nil {
 				return store.NotSaved(err)
 			}
 			break
