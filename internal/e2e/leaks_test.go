@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -97,8 +96,7 @@ func TestNoRouteLeavesAPositionOrAnErasedPersonBehind(t *testing.T) {
 
 	assert.Empty(t, found(folderBytes(t, s.Config.DataDir), names), "after erasure and compaction")
 	assert.Contains(t, s.Log(), "PUT /v1/me/position")
-	// The seconds of a line's time could look like a coordinate.
-	log := regexp.MustCompile(`"time":"[^"]*"`).ReplaceAll([]byte(s.Log()), nil)
+	log := []byte(s.Log())
 	assert.Empty(t, found(log, slices.Concat(all, names)))
 	_, events := hooks.take()
 	assert.NotEmpty(t, events)

@@ -63,8 +63,16 @@ func start(tb testing.TB, nodes int, options []Option) *Server {
 	return s
 }
 
+// untimed drops the clock's digits, which could pass for a coordinate's.
+func untimed(_ []string, a slog.Attr) slog.Attr {
+	if a.Key == slog.TimeKey || a.Key == "took" {
+		return slog.Attr{}
+	}
+	return a
+}
+
 func (s *Server) open() *Node {
-	log := slog.New(slog.NewJSONHandler(&s.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	log := slog.New(slog.NewJSONHandler(&s.log, &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: untimed}))
 	node, err := app.Open(context.Background(), s.Config, log, s.Clock.Now)
 	require.NoError(s.tb, err)
 	listener, err := httpapi.Listen(s.Config.Server)
