@@ -30,7 +30,7 @@ linters:
             - { pkg: github.com/jackc/pgx, desc: use store.DB }
             - { pkg: github.com/valkey-io/valkey-go, desc: use the interfaces that internal/valkey implements }
         pure:
-          files: ["**/internal/{geo,spatial,dense,person,fault,jsonout}/**", "!$test"]
+          files: ["**/internal/{geo,spatial,dense,percore,person,fault,jsonout}/**", "!$test"]
           list-mode: strict
           allow: [$gostd, nearby/internal/geo, nearby/internal/dense, nearby/internal/fault]
           deny:

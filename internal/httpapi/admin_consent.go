@@ -100,7 +100,7 @@ func (h *handlers) ExportLedger(c echo.Context, params api.ExportLedgerParams) e
 	if err != nil {
 		return err
 	}
-	defer h.waiting(c).Add(1)
+	defer h.waiting(c).end()
 	SendCSV(c.Response(), "consent-ledger.csv", h.Config.WriteTimeout, download, func(err error) { h.writeProblem(err, c) })
 	return nil
 }

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
-	"golang.org/x/time/rate"
 
 	"nearby/internal/fault"
 	"nearby/internal/metrics"
+	"nearby/internal/percore"
 )
 
 // gate sheds the work that the node has no room for. Requests that protect a
@@ -21,6 +21,8 @@ import (
 type gate struct {
 	routes  map[routeKey]*route
 	unknown *route
+	// Requests are timed from opened, which takes one clock where time.Now reads two.
+	opened time.Time
 	// The docs and the console take requests with no token, and wait on slow clients.
 	usual, protect, docs, console lane
 	// bodyBytes and bulkBytes are what large bodies have reserved: see reserve.
@@ -37,21 +39,24 @@ type route struct {
 
 type lane struct {
 	// arrivals is nil where they are not limited.
-	arrivals *rate.Limiter
-	inFlight atomic.Int64
+	arrivals *pace
+	inFlight quota
 	// receiving counts the requests whose bodies are still arriving.
-	receiving atomic.Int64
+	receiving quota
 }
 
 var errOverloaded = fault.Outage("overloaded", "the server is too busy; wait and try again", nil)
 
 func (h *handlers) openGate(all []*echo.Route) {
-	perSecond := h.Config.MaxRequestsPerSecond
-	// A limit on protective arrivals could be spent by anyone, with no token. Each
-	// person's own allowance bounds that work instead.
-	for _, l := range []*lane{&h.usual, &h.docs, &h.console} {
-		l.arrivals = rate.NewLimiter(rate.Limit(perSecond), max(perSecond/10, 1))
+	for _, l := range []*lane{&h.usual, &h.protect, &h.docs, &h.console} {
+		l.inFlight.limit, l.receiving.limit = int64(h.Config.MaxInFlight), int64(h.Config.MaxConnections)
+		// A limit on protective arrivals could be spent by anyone, with no token. Each
+		// person's own allowance bounds that work instead.
+		if l != &h.protect {
+			l.arrivals = newPace(h.Config.MaxRequestsPerSecond)
+		}
 	}
+	h.opened = time.Now()
 	h.routes, h.unknown = map[routeKey]*route{}, &route{"unknown", &h.usual, h.Registry.Route("unknown")}
 	for _, r := range all {
 		name, l := r.Method+" "+r.Path, &h.usual
@@ -82,12 +87,12 @@ func (h *handlers) routeOf(c echo.Context) *route {
 // and never a URL or an address.
 func (h *handlers) guard(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		r, start := h.routeOf(c), time.Now()
-		if err := h.admit(c, r.lane, start, next); err != nil {
+		r, core, start := h.routeOf(c), percore.Mine(), time.Since(h.opened)
+		if err := r.lane.admit(c, core, next); err != nil {
 			h.writeProblem(err, c)
 		}
-		status, took := c.Response().Status, time.Since(start)
-		r.metrics.Observe(status, took)
+		status, took := c.Response().Status, time.Since(h.opened)-start
+		r.metrics.Observe(core, status, took)
 		if ctx := c.Request().Context(); h.Log.Enabled(ctx, slog.LevelDebug) {
 			h.Log.DebugContext(ctx, "request", "route", r.name, "status", status, "took", took)
 		}
@@ -95,10 +100,13 @@ func (h *handlers) guard(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-func (h *handlers) admit(c echo.Context, l *lane, now time.Time, next echo.HandlerFunc) (err error) {
+func (l *lane) admit(c echo.Context, core percore.Stripe, next echo.HandlerFunc) (err error) {
 	if l != nil {
-		defer l.inFlight.Add(-1)
-		if l.inFlight.Add(1) > int64(h.Config.MaxInFlight) || l.arrivals != nil && !l.arrivals.AllowN(now, 1) {
+		if !l.inFlight.take(core) {
+			return errOverloaded
+		}
+		defer l.inFlight.give(core)
+		if l.arrivals != nil && !l.arrivals.allow(core) {
 			return errOverloaded
 		}
 	}
@@ -112,14 +120,21 @@ func (h *handlers) admit(c echo.Context, l *lane, now time.Time, next echo.Handl
 	return next(c)
 }
 
-// waiting gives up the request's place among those in flight, until the returned
-// counter gains one. A handler that waits on its client does this, so that slow
-// clients cannot crowd out the rest: defer h.waiting(c).Add(1).
-func (h *handlers) waiting(c echo.Context) *atomic.Int64 {
-	inFlight := &h.routeOf(c).lane.inFlight
-	inFlight.Add(-1)
-	return inFlight
+// wait is a request that has given up its place among those in flight.
+type wait struct {
+	*lane
+	core percore.Stripe
 }
+
+// waiting is for a handler that waits on its client, so that slow clients cannot
+// crowd out the rest: defer h.waiting(c).end().
+func (h *handlers) waiting(c echo.Context) wait {
+	w := wait{h.routeOf(c).lane, percore.Mine()}
+	w.inFlight.give(w.core)
+	return w
+}
+
+func (w wait) end() { w.inFlight.retake(w.core) }
 
 const (
 	// smallBody holds any position or protective step, and needs no reservation.

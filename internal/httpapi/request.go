@@ -90,13 +90,13 @@ func (h *handlers) decode(c echo.Context, s shape, v any) error {
 }
 
 func (h *handlers) receive(c echo.Context, maxBytes int, b *body) error {
-	defer h.waiting(c).Add(1)
+	w := h.waiting(c)
+	defer w.end()
 	// HTTP/2 carries many requests on a connection, so the limit on those is not enough.
-	receiving := &h.routeOf(c).lane.receiving
-	defer receiving.Add(-1)
-	if receiving.Add(1) > int64(h.Config.MaxConnections) {
+	if !w.receiving.take(w.core) {
 		return errOverloaded
 	}
+	defer w.receiving.give(w.core)
 	b.bytes.Reset()
 	var err error
 	if c.Request().ContentLength <= int64(maxBytes) {

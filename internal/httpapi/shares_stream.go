@@ -27,7 +27,7 @@ func (h *handlers) FollowShare(c echo.Context, text string, params api.FollowSha
 		return err
 	}
 	defer stream.Close()
-	defer h.waiting(c).Add(1)
+	defer h.waiting(c).end()
 
 	header := c.Response().Header()
 	header.Set(echo.HeaderContentType, "text/event-stream")
