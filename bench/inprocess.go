@@ -88,17 +88,21 @@ func (b *bench) drive(handler http.Handler, requests []parsed, cores ...int) res
 	var wg sync.WaitGroup
 	var count atomic.Int64
 	start, cpu := time.Now(), cpuTime(self)
-	for w := range cores {
+	for range cores {
 		wg.Go(func() {
-			body, reply, done := new(bytes.Reader), &discard{header: http.Header{}}, 0
+			body, reply := new(bytes.Reader), &discard{header: http.Header{}}
 			closer := io.NopCloser(body)
-			for ; done%256 != 0 || time.Since(start) < b.Round; done++ {
-				r := requests[(done*len(cores)+w)%(len(requests)/2*2)]
-				body.Reset(r.body)
-				r.Body = closer
-				handler.ServeHTTP(reply, r.Request)
+			for time.Since(start) < b.Round {
+				// Dealing in runs keeps the order, and the reading of requests, the same for any number of cores.
+				const run = 256
+				first := int(count.Add(run)) - run
+				for i := range run {
+					r := requests[(first+i)%len(requests)]
+					body.Reset(r.body)
+					r.Body = closer
+					handler.ServeHTTP(reply, r.Request)
+				}
 			}
-			count.Add(int64(done))
 		})
 	}
 	wg.Wait()
