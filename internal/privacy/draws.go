@@ -21,14 +21,7 @@ type draws struct {
 // Blocks escape to the heap through cipher.Block, so they are reused.
 var drawsPool = sync.Pool{New: func() any { return new(draws) }}
 
-func (k *Keys) drawKey(label string) cipher.Block {
-	key := k.derive("cloak/" + label)
-	block, err := aes.NewCipher(key[:])
-	if err != nil {
-		panic(err) // only the key's length can be wrong
-	}
-	return block
-}
+func (k *Keys) drawKey(label string) cipher.Block { return newAES(k.derive("cloak/" + label)) }
 
 func openDraws(key cipher.Block, id person.ID) *draws {
 	d := drawsPool.Get().(*draws)

@@ -123,3 +123,23 @@ func TestIDsDependOnIssuerSubjectAndSecret(t *testing.T) {
 		keys.CourierID(id),
 	}, id)
 }
+
+func TestWhatWasSealedOpensInEveryProcessAndAfterAChangeOfKey(t *testing.T) {
+	keys := testKeys(t, "k")
+	here, there := keys.Sealer("use"), keys.Sealer("use")
+	var all [][]byte
+	salts := map[salt]bool{}
+	for i := range 3 * len(here.known) {
+		all = append(all, here.Seal(nil, fmt.Append(nil, i), nil))
+		salts[salt(all[i])] = true
+		here.changeKey()
+	}
+	require.Len(t, salts, len(all))
+	for _, sealer := range []*Sealer{here, there, there} {
+		for i, sealed := range all {
+			plain, err := sealer.Open(nil, sealed, nil)
+			require.NoError(t, err)
+			require.Equal(t, fmt.Sprint(i), string(plain))
+		}
+	}
+}
