@@ -46,6 +46,9 @@ var scratch = sync.Pool{New: func() any { return new(State) }}
 // Update implements States.
 func (m *Memory) Update(_ context.Context, ids []person.ID, now time.Time, change func(int, *State)) error {
 	s, at := scratch.Get().(*State), secondOf(now)
+	if len(ids) > 1 { // looking them all up first brings their rows into the processor's cache together
+		m.browsers.ViewAll(len(ids), func(i int) person.ID { return ids[i] }, func(int, *browser) {})
+	}
 	for i, id := range ids {
 		m.update(id, s, func() tier { change(i, s); return s.tier(at) })
 		if s.browser = (browser{}); s.until != 0 {
