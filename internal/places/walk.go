@@ -122,9 +122,9 @@ func (w *walk) read(e *spatial.Entry) Place {
 	return Place{}
 }
 
-func (w *walk) acceptsEntry(e spatial.Entry) bool {
+func (w *walk) acceptsEntry(e *spatial.Entry) bool {
 	w.in.mu.RLock()
-	p := w.read(&e)
+	p := w.read(e)
 	w.in.mu.RUnlock()
 	return w.accepts(e.At, p)
 }

@@ -14,7 +14,7 @@ type search struct {
 	set    *Memory
 	query  Query
 	page   spatial.Page
-	accept func(spatial.Entry) bool
+	accept func(*spatial.Entry) bool
 }
 
 var searches = sync.Pool{New: func() any {
@@ -59,8 +59,8 @@ func (s *Memory) Nearest(_ context.Context, q Query, dst []Hit) ([]Hit, error) {
 	return dst, nil
 }
 
-func (s *search) admits(e spatial.Entry) bool {
-	if !s.query.AdmitsID(e.ID) {
+func (s *search) admits(e *spatial.Entry) bool {
+	if !s.query.AdmitsID((*person.ID)(&e.ID)) {
 		return false
 	}
 	if !e.Mask.Has(hasBlocks) && (s.query.Tags.IsZero() || e.Mask == 0) {

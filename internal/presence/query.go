@@ -55,8 +55,8 @@ func (q *Query) Spatial() spatial.Query {
 }
 
 // AdmitsID applies the filters that need only a member's id.
-func (q *Query) AdmitsID(id person.ID) bool {
-	return id != q.Viewer && (len(q.Blocks)+len(q.Exclude) == 0 || !q.Blocks.Has(id) && !q.Exclude.Has(id))
+func (q *Query) AdmitsID(id *person.ID) bool {
+	return *id != q.Viewer && (len(q.Blocks)+len(q.Exclude) == 0 || !q.Blocks.Has(*id) && !q.Exclude.Has(*id))
 }
 
 // AdmitsProfile applies the rest.

@@ -58,7 +58,7 @@ func (o owned) delete(x *Index, id ID) {
 func bruteForce(entries owned, q Query) []Hit {
 	origin, hits := geo.NewOrigin(q.Origin), []Hit{}
 	for _, e := range entries {
-		if rank := origin.Rank(e.At); rank <= q.Within && e.Stamp >= q.MinStamp && e.Mask.Has(q.Need.All) && q.Accept(e) {
+		if rank := origin.Rank(e.At); rank <= q.Within && e.Stamp >= q.MinStamp && e.Mask.Has(q.Need.All) && q.Accept(&e) {
 			hits = append(hits, Hit{e, rank})
 		}
 	}
@@ -107,7 +107,7 @@ func TestPagesEqualBruteForceOverTheGlobe(t *testing.T) {
 				Within:   pick(r, []geo.Meters{0, scale / 2, scale * 2, 50000e3}).Rank(),
 				Farthest: r.IntN(3) == 0, Limit: 1 + r.IntN(60), MinStamp: r.Uint32N(3),
 				Need:   Need{All: pick(r, []Mask{0, MaskOf("b")})},
-				Accept: func(e Entry) bool { return e.ID[3]%7 != 0 },
+				Accept: func(e *Entry) bool { return e.ID[3]%7 != 0 },
 			}
 			want := bruteForce(entries, q)
 			require.Equal(t, want, allPages(&x, q), "seed %d", seed)
@@ -173,4 +173,23 @@ func TestSearchesSeeEachMoverOnceWhileLeavesSplitAndMerge(t *testing.T) {
 	}
 	close(moved)
 	wg.Wait()
+}
+
+func TestALeafThatCannotSplitHoldsAnyNumber(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	var x Index
+	entries, at := owned{}, awkward[7].Hash()
+	for range 3 * splitAt {
+		id := randomID(r)
+		clear(id[8:]) // the bytes that divide entries at one point
+		entries.put(&x, Entry{At: at, ID: id})
+	}
+	q := Query{Origin: at, Within: geo.Meters(1).Rank(), Limit: 100, Accept: func(*Entry) bool { return true }}
+	for id := range entries {
+		if len(entries)%50 == 1 {
+			require.Equal(t, bruteForce(entries, q), allPages(&x, q))
+		}
+		entries.delete(&x, id)
+	}
+	assert.Empty(t, allPages(&x, q))
 }

@@ -5,16 +5,18 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"nearby/internal/dense"
 	"nearby/internal/geo"
 )
 
 const (
 	// A leaf splits above splitAt entries, and four merge at mergeAt in all.
-	splitAt = 128
-	mergeAt = 32
+	// The count of a leaf that is about to split must fit in a byte.
+	splitAt = 254
+	mergeAt = 64
 	// Below the geohash's last level, entries at one point divide by their ids.
 	maxDepth = geo.MaxLevel + 16
+	// Above the leaves, stamps are rounded up to this, so that they seldom change.
+	stampStep = 1<<6 - 1
 )
 
 // node is a leaf while it has no children. It fills one cache line.
@@ -26,6 +28,8 @@ type node struct {
 
 	mu      sync.Mutex
 	entries []Entry
+	// ends says where each patch but the last ends. Only that one can pass splitAt, at maxDepth.
+	ends [geo.Patches - 1]uint8
 	// merged marks a leaf whose parent took its entries. Searches that are under
 	// way may still read it; a writer starts again from the root.
 	merged bool
@@ -48,25 +52,25 @@ func (n *node) lockLeaf(e *Entry, path []*node) (*node, []*node) {
 		if children == nil {
 			n.mu.Lock()
 			if !n.merged && n.children.Load() == nil {
-				n.cover(e)
+				n.cover(e.Mask, e.Stamp)
 				return n, path
 			}
 			n.mu.Unlock()
 			n, path = root, path[:0]
 			continue
 		}
-		n.cover(e)
+		n.cover(e.Mask, e.Stamp|stampStep)
 		n, path = &children[e.quadrant(len(path))], append(path, n)
 	}
 }
 
 // cover writes only when it must, to keep the upper nodes shared between cores.
-func (n *node) cover(e *Entry) {
-	if !Mask(n.mask.Load()).Has(e.Mask) {
-		n.mask.Or(uint64(e.Mask))
+func (n *node) cover(mask Mask, stamp uint32) {
+	if !Mask(n.mask.Load()).Has(mask) {
+		n.mask.Or(uint64(mask))
 	}
-	for stamp := n.stamp.Load(); stamp < e.Stamp && !n.stamp.CompareAndSwap(stamp, e.Stamp); {
-		stamp = n.stamp.Load()
+	for held := n.stamp.Load(); held < stamp && !n.stamp.CompareAndSwap(held, stamp); {
+		held = n.stamp.Load()
 	}
 }
 
@@ -76,24 +80,16 @@ func (n *node) size() int {
 	return len(n.entries)
 }
 
-func (n *node) find(at geo.Hash, id ID) int {
-	for i := range n.entries {
-		if e := &n.entries[i]; e.At == at && e.ID == id {
-			return i
-		}
-	}
-	return -1
-}
-
 func (n *node) put(e Entry) {
 	var ancestors [maxDepth]*node
 	leaf, path := n.lockLeaf(&e, ancestors[:0])
 	defer leaf.mu.Unlock()
-	if i := leaf.find(e.At, e.ID); i >= 0 {
+	patch := e.At.Patch(len(path))
+	if i := leaf.find(patch, e.At, e.ID); i >= 0 {
 		leaf.entries[i] = e
 		return
 	}
-	leaf.entries = append(dense.Fit(leaf.entries), e)
+	leaf.add(patch, &e)
 	leaf.split(len(path))
 }
 
@@ -105,49 +101,40 @@ func (n *node) split(depth int) {
 	children := new([4]node)
 	for _, e := range n.entries {
 		child := &children[e.quadrant(depth)]
-		child.entries = append(dense.Fit(child.entries), e)
-		child.cover(&e)
+		child.add(e.At.Patch(depth+1), &e)
+		child.cover(e.Mask, e.Stamp)
 	}
 	for i := range children {
 		children[i].split(depth + 1)
 	}
-	n.entries = nil
+	n.entries, n.ends = nil, [geo.Patches - 1]uint8{}
 	n.children.Store(children)
 }
 
 func (n *node) delete(at geo.Hash, id ID) {
 	var ancestors [maxDepth]*node
 	leaf, path := n.lockLeaf(&Entry{At: at, ID: id}, ancestors[:0])
-	i, last := leaf.find(at, id), len(leaf.entries)-1
-	gone := leaf.entries[i].Mask
-	leaf.entries[i] = leaf.entries[last]
-	leaf.entries = dense.Fit(leaf.entries[:last])
+	patch := at.Patch(len(path))
+	i := leaf.find(patch, at, id)
+	gone, left := leaf.entries[i].Mask, len(leaf.entries)-1
+	leaf.remove(patch, i)
 	if gone != 0 {
 		leaf.remask()
 	}
 	leaf.mu.Unlock()
-	if last > mergeAt/4 {
+	if left > mergeAt/4 {
 		return
 	}
-	for _, parent := range slices.Backward(path) {
-		if !parent.merge() {
+	for depth, parent := range slices.Backward(path) {
+		if !parent.merge(depth) {
 			return
 		}
 	}
 }
 
-// remask makes a locked leaf's mask exact.
-func (n *node) remask() {
-	var mask Mask
-	for i := range n.entries {
-		mask |= n.entries[i].Mask
-	}
-	n.mask.Store(uint64(mask))
-}
-
 // merge makes a leaf of a node whose children are nearly empty leaves. Locks are
 // taken from the top down, and left to right.
-func (n *node) merge() bool {
+func (n *node) merge(depth int) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	children := n.children.Load()
@@ -164,7 +151,9 @@ func (n *node) merge() bool {
 		}
 	}
 	for i := range children {
-		n.entries = append(n.entries, children[i].entries...)
+		for _, e := range children[i].entries {
+			n.add(e.At.Patch(depth), &e)
+		}
 		children[i].merged = true
 	}
 	n.remask()

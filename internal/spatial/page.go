@@ -24,7 +24,8 @@ type Query struct {
 	// Region, if set, rules out whole cells. It only saves work.
 	Region func(geo.Cell) bool
 	// Accept, if set, judges the entries that would make the page. No lock is held.
-	Accept func(Entry) bool
+	// An entry is valid only during the call.
+	Accept func(*Entry) bool
 }
 
 // Position is a place in a search's order. The zero value is the start.
@@ -54,9 +55,9 @@ type Page struct {
 	hits []Hit // the page so far
 	seen [64]uint64
 
-	// sifted waits to be admitted. Numbers is scratch for both steps.
-	sifted  []Hit
-	numbers []int32
+	// sifted waits to be admitted. Links is scratch for its banding.
+	sifted []Hit
+	links  []int32
 
 	queue []visit
 	// guessed is set once a search has had its one guess at a horizon.

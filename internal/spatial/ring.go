@@ -1,6 +1,7 @@
 package spatial
 
 import (
+	"math/bits"
 	"slices"
 
 	"nearby/internal/geo"
@@ -20,73 +21,89 @@ func (p *Page) ring(low, high geo.Rank) ring {
 	return ring{max(low, 0), high, p.origin.Window(high)}
 }
 
-// sift copies out the ring's entries that may make the page. It calls nothing of
-// the owner's. Whether an entry is in range is a toss-up, so it is counted and not branched on.
+// sift copies out the entries in the ring's window that may make the page. It calls nothing
+// of the owner's. Whether one is in the window is a toss-up, so it is noted and not branched on.
 func (p *Page) sift(entries []Entry, r *ring) {
-	near, inside, window := p.scratch(len(entries)), 0, r.window
-	for i := range entries {
-		near[inside] = int32(i)
-		inside += window.Count(entries[i].At)
-	}
-	n := len(p.sifted)
-	sifted := slices.Grow(p.sifted, inside)[:n+inside]
-	need, minStamp, sign, low, high := &p.query.Need, p.query.MinStamp, p.sign, r.low, r.high
-	for _, i := range near[:inside] {
-		e := &entries[i]
-		if e.Stamp < minStamp || !need.MayMatch(e.Mask) {
-			continue
+	sifted, window, need, minStamp := p.sifted, r.window, &p.query.Need, p.query.MinStamp
+	for some := range slices.Chunk(entries, 64) {
+		var inside uint64
+		for i := len(some) - 1; i >= 0; i-- {
+			inside = 2*inside + uint64(window.Count(some[i].At))
 		}
-		rank := p.origin.Rank(e.At)
-		sifted[n].Entry, sifted[n].Rank = *e, rank
-		n += count(sign*rank <= high) & count(sign*rank >= low)
+		for ; inside != 0; inside &= inside - 1 {
+			if e := &some[bits.TrailingZeros64(inside)]; e.Stamp >= minStamp && need.MayMatch(e.Mask) {
+				sifted = slices.Grow(sifted, 1)[:len(sifted)+1]
+				sifted[len(sifted)-1].Entry = *e
+			}
+		}
 	}
-	p.sifted = sifted[:n]
+	p.sifted = sifted
 }
 
-func (p *Page) scratch(n int) []int32 {
-	p.numbers = slices.Grow(p.numbers[:0], n)[:n]
-	return p.numbers
+// bands is how finely admit orders hits before it judges them.
+const bands = 256
+
+// banding sorts the sifted hits into bands, each of which is a list. A link is a
+// hit's number, from one. Band zero is all that lies outside the ring.
+type banding struct {
+	first [bands + 1]int32
+	used  [bands/64 + 1]uint64
+	next  []int32
 }
 
-func count(b bool) int {
+// band ranks the sifted hits. A rank grows as its circle's area, so they spread evenly over the ring's bands.
+func (p *Page) band(r *ring, b *banding) {
+	p.links = slices.Grow(p.links[:0], len(p.sifted))[:len(p.sifted)]
+	sifted, links, sign, low, high := p.sifted, p.links, p.sign, r.low, r.high
+	scale := (bands - 1) / (high - low + 1e-30) // a ring may have no width
+	for i := range sifted {
+		rank := p.origin.Rank(sifted[i].At)
+		key := sign * rank
+		inRing := count(key >= low) & count(key <= high)
+		sifted[i].Rank, links[i] = rank, inRing*(1+int32((key-low)*scale))
+	}
+	for i, band := range links {
+		links[i], b.first[band] = b.first[band], int32(i+1)
+		b.used[band>>6] |= 1 << (band & 63)
+	}
+	b.used[0], b.next = b.used[0]&^1, links
+}
+
+// admit puts the sifted hits in their places. Taking them band by band, it judges
+// few beyond the page, and moves few to make room.
+func (p *Page) admit(r *ring) {
+	if len(p.sifted) == 0 {
+		return
+	}
+	var b banding
+	p.band(r, &b)
+	sifted := p.sifted
+	p.sifted = sifted[:0]
+	for word, rest := range &b.used {
+		for ; rest != 0; rest &= rest - 1 {
+			inReach := false
+			for link := b.first[word*64+bits.TrailingZeros64(rest)]; link != 0; link = b.next[link-1] {
+				if h := &sifted[link-1]; p.sign*h.Rank <= p.ceiling {
+					inReach = true
+					p.judge(h)
+				}
+			}
+			if !inReach {
+				return
+			}
+		}
+	}
+}
+
+func (p *Page) judge(h *Hit) {
+	if !p.behind(h) && (p.query.Accept == nil || p.query.Accept(&h.Entry)) && !p.holds(&h.ID) {
+		p.insert(h)
+	}
+}
+
+func count(b bool) int32 {
 	if b {
 		return 1
 	}
 	return 0
-}
-
-// bands is how finely admit orders hits before it judges them.
-const bands = 64
-
-// admit puts the sifted hits in their places. A rank grows as its circle's area,
-// so hits spread evenly over a ring's bands. Taking them band by band, it judges
-// few beyond the page, and moves few to make room.
-func (p *Page) admit(r *ring) {
-	sifted, sign := p.sifted, p.sign
-	if p.sifted = sifted[:0]; len(sifted) == 0 {
-		return
-	}
-	scale := (bands - 1) / (r.high - r.low + 1e-30) // a ring may have no width
-	bandOf := func(h *Hit) uint { return uint(int((sign*h.Rank-r.low)*scale)) % bands }
-	var ends [bands]int32
-	for i := range sifted {
-		ends[bandOf(&sifted[i])]++
-	}
-	var total int32
-	for band, size := range &ends {
-		total += size
-		ends[band] = total
-	}
-	order := p.scratch(len(sifted))
-	for i := range sifted {
-		end := &ends[bandOf(&sifted[i])]
-		*end--
-		order[*end] = int32(i)
-	}
-	for _, i := range order {
-		h := &sifted[i]
-		if sign*h.Rank <= p.ceiling && !p.behind(h) && (p.query.Accept == nil || p.query.Accept(h.Entry)) && !p.holds(&h.ID) {
-			p.insert(h)
-		}
-	}
 }

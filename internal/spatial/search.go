@@ -65,12 +65,18 @@ func (p *Page) gather(leaves []visit, above *[geo.MaxLevel]*[4]node) (_ []visit,
 
 // read offers the page what the leaves hold up to the horizon, and queues the rest if it is still wanted.
 func (p *Page) read(leaves []visit, horizon geo.Rank) {
-	p.warm(leaves)
 	r := p.ring(max(leaves[0].best, p.floor), horizon)
+	var blocks [batchLeaves]geo.Block
+	for i := range leaves {
+		blocks[i] = r.window.Block(leaves[i].cell)
+	}
+	p.warm(leaves, &blocks)
 	for i := range leaves {
 		leaf := leaves[i].node
 		leaf.mu.Lock()
-		p.sift(leaf.entries, &r)
+		for run := range leaf.runs(blocks[i]) {
+			p.sift(run, &r)
+		}
 		if leaf.children.Load() != nil { // it has just split
 			p.push(leaves[i])
 			leaves[i].node = nil
@@ -102,17 +108,19 @@ func (p *Page) descend(children *[4]node, cell geo.Cell) {
 	}
 }
 
-// warm brings leaves into the processor's cache all at once, in about the time
-// that one takes. Taking a lock waits for every load before it, so the locks come first.
-func (p *Page) warm(leaves []visit) {
+// warm brings a block of each leaf into the processor's cache all at once.
+// Taking a lock waits for every load before it, so the locks come first.
+func (p *Page) warm(leaves []visit, blocks *[batchLeaves]geo.Block) {
 	held := 0
 	for held < len(leaves) && leaves[held].node.mu.TryLock() {
 		held++
 	}
 	var sum uint32
 	for i := range leaves[:held] {
-		for entries, at := leaves[i].node.entries, 0; at < len(entries); at += entriesPerLine {
-			sum += entries[at].Stamp
+		for run := range leaves[i].node.runs(blocks[i]) {
+			for at := 0; at <= len(run); at += entriesPerLine {
+				sum += run[min(at, len(run)-1)].Stamp
+			}
 		}
 	}
 	p.warmed = sum

@@ -54,7 +54,7 @@ func bruteForce(members []presence.Member, q presence.Query) (hits []presence.Hi
 		if q.Identities {
 			hit.Identity = m.Profile.Identity
 		}
-		if m.Listed && m.Space == q.Space && m.Expires.After(q.Now) && hit.Rank <= q.Radius.Rank() && q.AdmitsID(m.ID) && q.AdmitsProfile(&m.Profile) {
+		if m.Listed && m.Space == q.Space && m.Expires.After(q.Now) && hit.Rank <= q.Radius.Rank() && q.AdmitsID(&m.ID) && q.AdmitsProfile(&m.Profile) {
 			hits = append(hits, hit)
 		}
 	}

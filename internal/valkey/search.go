@@ -182,7 +182,7 @@ func (s *search) judge(ctx context.Context) error {
 		for last := geo.Rank(-1); len(sure) > 0 && (len(s.batch) < s.query.Limit-s.found+spare || sure[0].rank == last); sure = sure[1:] {
 			last = sure[0].rank
 			id, revision, mask, ok := s.set.openEntry(sure[0].entry, &s.scratch)
-			if ok && s.spatial.Need.MayMatch(mask) && s.query.AdmitsID(id) {
+			if ok && s.spatial.Need.MayMatch(mask) && s.query.AdmitsID(&id) {
 				s.batch = append(s.batch, spatial.Entry{At: sure[0].at, ID: id, Mask: mask})
 				s.lookups = append(s.lookups, lookup{id: id, revision: revision})
 			}
