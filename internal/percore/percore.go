@@ -41,7 +41,10 @@ func (s *Striped[T]) At(stripe Stripe) *T { return &s.copies[stripe%stripes].val
 // All yields every copy.
 func (s *Striped[T]) All() iter.Seq[*T] {
 	return func(yield func(*T) bool) {
-		for i := 0; i < stripes && yield(&s.copies[i].value); i++ {
+		for i := range s.copies {
+			if !yield(&s.copies[i].value) {
+				return
+			}
 		}
 	}
 }
