@@ -13,7 +13,7 @@ import (
 // would be collected hundreds of times a second.
 const (
 	minHeadroom = 32 << 20
-	minPercent  = 18
+	minPercent  = 22
 	// Go never collects below 4 MB, times the percentage.
 	smallestHeap = 4 << 20
 )
