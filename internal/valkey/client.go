@@ -28,7 +28,7 @@ import (
 // the server's own only frees what no node is left to sweep.
 const backstop = time.Minute
 
-// layout must change with the form of any key, so that a node never meets keys that it cannot read.
+// layout must change with the form of any key or value, so that a node never meets keys that it cannot read.
 const layout = "2"
 
 // Client is one node's connection.

@@ -60,5 +60,5 @@ func (s *Set) open(who alias, sealed string) (r record) {
 	return r
 }
 
-// stampOf tells a sealed value from every other, since it begins with a random nonce.
-func stampOf(sealed string) string { return sealed[:min(len(sealed), 16)] }
+// stampOf tells a sealed value from every other, since it ends with its tag.
+func stampOf(sealed string) string { return sealed[max(len(sealed)-16, 0):] }

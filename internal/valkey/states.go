@@ -16,7 +16,7 @@ import (
 // value and life. It returns nil, or else what is there instead.
 var stateScript = newScript(`
 local held = redis.call('GET', KEYS[1]) or ''
-if held:sub(1, 16) ~= ARGV[1] then return held end
+if held:sub(-16) ~= ARGV[1] then return held end
 if ARGV[2] then redis.call('SET', KEYS[1], ARGV[2], 'PX', ARGV[3]) else redis.call('DEL', KEYS[1]) end`)
 
 // States is the abuse.States of a whole cluster.

@@ -46,7 +46,7 @@ end)`)
 	// is to go, its value, expiry and life. It returns nil, or else what is there instead.
 	swapScript = newScript(luaKeep + `
 local held = redis.call('HGET', KEYS[1], ARGV[1]) or ''
-if held:sub(1, 16) ~= ARGV[2] then return held end
+if held:sub(-16) ~= ARGV[2] then return held end
 if ARGV[3] then
 	redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
 	redis.call('ZADD', KEYS[2], ARGV[4], ARGV[1])
