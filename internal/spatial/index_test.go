@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -192,4 +193,8 @@ func TestALeafThatCannotSplitHoldsAnyNumber(t *testing.T) {
 		entries.delete(&x, id)
 	}
 	assert.Empty(t, allPages(&x, q))
+}
+
+func TestANodeFitsACacheLine(t *testing.T) {
+	assert.LessOrEqual(t, unsafe.Sizeof(node{}), uintptr(64))
 }

@@ -22,12 +22,13 @@ const (
 // node is a leaf while it has no children. It fills one cache line.
 type node struct {
 	children atomic.Pointer[[4]node]
+	entries  []Entry
 	// No entry at or below the node has a bit that mask lacks, or a greater stamp.
 	mask  atomic.Uint64
 	stamp atomic.Uint32
 
-	mu      sync.Mutex
-	entries []Entry
+	// mu covers entries and all below.
+	mu sync.Mutex
 	// ends says where each patch but the last ends. Only that one can pass splitAt, at maxDepth.
 	ends [geo.Patches - 1]uint8
 	// merged marks a leaf whose parent took its entries. Searches that are under
