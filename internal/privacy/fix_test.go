@@ -127,12 +127,12 @@ func TestIDsDependOnIssuerSubjectAndSecret(t *testing.T) {
 func TestWhatWasSealedOpensInEveryProcessAndAfterAChangeOfKey(t *testing.T) {
 	keys := testKeys(t, "k")
 	here, there := keys.Sealer("use"), keys.Sealer("use")
+	here.sealsPerKey = 1
 	var all [][]byte
 	salts := map[salt]bool{}
 	for i := range 3 * len(here.known) {
 		all = append(all, here.Seal(nil, fmt.Append(nil, i), nil))
 		salts[salt(all[i])] = true
-		here.changeKey()
 	}
 	require.Len(t, salts, len(all))
 	for _, sealer := range []*Sealer{here, there, there} {

@@ -18,11 +18,12 @@ var ErrSeal = errors.New("the sealed value does not open")
 const sealsPerKey = 1 << 24
 
 // Sealer encrypts and authenticates values that leave the process, with AES-256-GCM.
-// A sealed value begins with the random salt from which its key is derived. Each
-// process keeps changing salts of its own, so no key is worn out in the life of the secret.
+// A sealed value begins with the random salt from which its key is derived, and ends
+// with a tag of 16 bytes. Each process keeps changing salts of its own, so no key wears out.
 type Sealer struct {
-	keys    *Hasher
-	current atomic.Pointer[saltedKey]
+	keys        *Hasher
+	sealsPerKey uint32
+	current     atomic.Pointer[saltedKey]
 	// known holds keys that have opened something, by their salt's first byte.
 	known [256]atomic.Pointer[saltedKey]
 }
@@ -36,7 +37,7 @@ type saltedKey struct {
 
 // Sealer returns the sealer for one use.
 func (k *Keys) Sealer(label string) *Sealer {
-	s := &Sealer{keys: k.Hasher("seal/" + label)}
+	s := &Sealer{keys: k.Hasher("seal/" + label), sealsPerKey: sealsPerKey}
 	s.changeKey()
 	return s
 }
@@ -66,7 +67,7 @@ func newAES(key [32]byte) cipher.Block {
 // Seal appends the sealed form of plain to dst. It opens only with the same owner.
 func (s *Sealer) Seal(dst, plain, owner []byte) []byte {
 	// A count of uses would be one more cache line that every core writes.
-	if chance.Uint32N(sealsPerKey) == 0 {
+	if chance.Uint32N(s.sealsPerKey) == 0 {
 		s.changeKey()
 	}
 	key := s.current.Load()
