@@ -120,6 +120,7 @@ func (h *handlers) receive(c echo.Context, maxBytes int, b *body) error {
 	case err != nil:
 		return fault.New(fault.Malformed, "body_incomplete", "the body ended early")
 	}
+	_ = c.Request().Body.Close() // it has all been read, and net/http would otherwise try to drain it
 	return nil
 }
 
