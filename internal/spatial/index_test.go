@@ -198,3 +198,24 @@ func TestALeafThatCannotSplitHoldsAnyNumber(t *testing.T) {
 func TestANodeFitsACacheLine(t *testing.T) {
 	assert.LessOrEqual(t, unsafe.Sizeof(node{}), uintptr(64))
 }
+
+// Judging an entry can cost its owner several reads of memory.
+func TestAFilteredSearchJudgesFewEntriesBeyondItsPage(t *testing.T) {
+	r := rand.New(rand.NewPCG(9, 10))
+	var x Index
+	for i := range 50000 {
+		x.Put(Entry{At: scatter(r, awkward[7], 1000), ID: randomID(r), Mask: MaskOf(string(rune('a' + i%10)))})
+	}
+	const searches, limit = 200, 20
+	var page Page
+	judged := 0
+	for range searches {
+		page.Reset(Query{
+			Origin: scatter(r, awkward[7], 1000), Within: geo.Meters(50e3).Rank(), Limit: limit,
+			Need: Need{All: MaskOf("a")}, Accept: func(*Entry) bool { judged++; return true },
+		})
+		x.Search(&page)
+		require.Len(t, page.Hits(), limit)
+	}
+	assert.Less(t, judged, searches*limit*5/4)
+}

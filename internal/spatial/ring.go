@@ -55,12 +55,17 @@ type banding struct {
 func (p *Page) band(r *ring, b *banding) {
 	p.links = slices.Grow(p.links[:0], len(p.sifted))[:len(p.sifted)]
 	sifted, links, sign, low, high := p.sifted, p.links, p.sign, r.low, r.high
-	scale := (bands - 1) / (high - low + 1e-30) // a ring may have no width
+	top := low // the hits may fill only the start of a wide ring
 	for i := range sifted {
 		rank := p.origin.Rank(sifted[i].At)
-		key := sign * rank
-		inRing := count(key >= low) & count(key <= high)
-		sifted[i].Rank, links[i] = rank, inRing*(1+int32((key-low)*scale))
+		if sifted[i].Rank = rank; sign*rank > top {
+			top = sign * rank
+		}
+	}
+	scale := (bands - 1) / (min(top, high) - low + 1e-30) // a ring may have no width
+	for i := range sifted {
+		key := sign * sifted[i].Rank
+		links[i] = (count(key >= low) & count(key <= high)) * (1 + int32((key-low)*scale))
 	}
 	for i, band := range links {
 		links[i], b.first[band] = b.first[band], int32(i+1)
