@@ -42,7 +42,7 @@ func (x *Index) Search(p *Page) {
 }
 
 // batchLeaves is the most leaves that are read together.
-const batchLeaves = 8
+const batchLeaves = 4
 
 // gather appends the best of the unread leaves, up to a horizon within which the
 // page should fill if they are as crowded as the first. Above holds the nodes on
