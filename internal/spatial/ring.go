@@ -43,12 +43,11 @@ func (p *Page) sift(entries []Entry, r *ring) {
 // bands is how finely admit orders hits before it judges them.
 const bands = 256
 
-// banding sorts the sifted hits into bands, each of which is a list. A link is a
+// banding sorts the sifted hits into bands, each a list through the page's links. A link is a
 // hit's number, from one. Band zero is all that lies outside the ring.
 type banding struct {
 	first [bands + 1]int32
 	used  [bands/64 + 1]uint64
-	next  []int32
 }
 
 // band ranks the sifted hits. A rank grows as its circle's area, so they spread evenly over the ring's bands.
@@ -71,7 +70,7 @@ func (p *Page) band(r *ring, b *banding) {
 		links[i], b.first[band] = b.first[band], int32(i+1)
 		b.used[band>>6] |= 1 << (band & 63)
 	}
-	b.used[0], b.next = b.used[0]&^1, links
+	b.used[0] &^= 1
 }
 
 // admit puts the sifted hits in their places. Taking them band by band, it judges
@@ -87,7 +86,7 @@ func (p *Page) admit(r *ring) {
 	for word, rest := range &b.used {
 		for ; rest != 0; rest &= rest - 1 {
 			inReach := false
-			for link := b.first[word*64+bits.TrailingZeros64(rest)]; link != 0; link = b.next[link-1] {
+			for link := b.first[word*64+bits.TrailingZeros64(rest)]; link != 0; link = p.links[link-1] {
 				if h := &sifted[link-1]; p.sign*h.Rank <= p.ceiling {
 					inReach = true
 					p.judge(h)
